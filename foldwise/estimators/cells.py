@@ -1,0 +1,32 @@
+"""From raw cells to typed values: the first step of every model."""
+
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from foldwise.estimators.columns import Column, name_key, parse_column
+
+
+class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Finds the model's columns by name and reads each cell as training did."""
+
+    def __init__(self, columns: tuple[Column, ...]) -> None:
+        self.columns = columns
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        labels = {name_key(label): label for label in X.columns}
+        values = {}
+        for column in self.columns:
+            exact = [label for label in (column.header, column.name) if label in X]
+            label = exact[0] if exact else labels.get(name_key(column.name))
+            if label is None:
+                raise ValueError(f'The model needs the column "{column.name}".')
+            values[column.name] = parse_column(X[label], column)
+        return pd.DataFrame(values)

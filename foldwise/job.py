@@ -1,0 +1,192 @@
+"""What the user asked for: one model behind options, job files and the Python API."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
+
+from foldwise.errors import InputError, suggestion
+
+EXAMPLES = ("iris", "wine", "cancer", "digits", "diabetes")
+FEATURE_ROLES = ("number", "category", "text", "date")
+
+Task = Literal["classification", "regression"]
+Scaling = Literal["standard", "minmax", "none"]
+GridValue = bool | int | float | str | None
+
+_URL = re.compile(r"[\w+]{2,}://")
+_VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)")
+
+
+def _listed(value: object) -> object:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return value if isinstance(value, list | tuple | range) else [value]
+
+
+def _spelt_none(value: object) -> object:
+    """TOML has no None, and an unlimited `max_depth` needs one."""
+    return None if str(value).lower() in ("none", "null") else value
+
+
+Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+GridValues = Annotated[
+    tuple[Annotated[GridValue, BeforeValidator(_spelt_none)], ...],
+    BeforeValidator(_listed),
+    Field(min_length=1),
+]
+
+
+class ReadOptions(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
+    """Overrides for reading a table."""
+
+    missing: Words = ()
+    encoding: str | None = None
+    sheet: str | None = None
+    header: bool | None = None
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+
+
+class Job(ReadOptions, frozen=True):
+    """The options of `foldwise run`."""
+
+    data: str
+    query: str | None = None
+    name: str = ""
+    target: str | None = None
+    task: Task | None = None
+    ignore: Words = ()
+    use: Words = ()
+    group: str | None = None
+    time: str | None = None
+    algorithms: Words = ()
+    grid: dict[str, dict[str, GridValues]] = Field(default_factory=dict)
+    metric: str | None = None
+    folds: Annotated[int, Field(ge=2)] | Literal["loo"] = 5
+    test_size: float = Field(0.2, ge=0, lt=1)
+    seed: int = Field(0, ge=0, lt=2**32)
+    scaling: Scaling = "standard"
+    search: Literal["race", "exhaustive"] = "race"
+    budget: float | None = Field(None, gt=0, allow_inf_nan=False)
+    workers: int | None = Field(None, ge=1)
+    cluster: str | None = None
+    relearn: bool = False
+    force: bool = False
+    no_promote: bool = False
+    cron: str | None = None
+    timezone: str | None = None
+
+    @field_validator("algorithms")
+    @classmethod
+    def _split_commas(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(part.strip() for name in names for part in name.split(",") if part.strip())
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        # It names a file and an MLflow model, and stands in commands and URIs.
+        if name and not re.fullmatch(r"\w[\w-]{0,79}", name):
+            raise ValueError('use at most 80 letters, digits, "_" and "-"')
+        return name
+
+    @property
+    def variable(self) -> str | None:
+        """The environment variable that holds the source, as in `data = "${CHURN_URL}"`."""
+        match = _VARIABLE.fullmatch(self.data)
+        return (match[1] or match[2]) if match else None
+
+    @property
+    def source(self) -> str:
+        """The path, example or URL. Unlike `data` it may hold a password: never store it."""
+        if self.variable is None:
+            return self.data
+        if not os.environ.get(self.variable):
+            raise InputError(f"The job takes its data from ${self.variable}, which is not set.")
+        return os.environ[self.variable]
+
+    @property
+    def is_example(self) -> bool:
+        return self.data in EXAMPLES
+
+    def completed(self, folder: Path) -> Self:
+        """With a name, and a data path that no longer depends on the current folder."""
+        data, stem = self.data, "query"
+        if relative := re.fullmatch(r"sqlite:///(?![/:]|\w:)(.+)", data):
+            data = f"sqlite:///{(folder / relative[1]).absolute()}"
+        elif not (self.variable or is_url(data)):
+            path = folder / Path(data).expanduser()
+            stem = path.name.split(".")[0]
+            if path.is_file() or not self.is_example:
+                data = str(path.absolute())
+        words = re.findall(r"\w+", f"{stem} {self.target or ''}".lower())
+        return self.model_copy(update={"data": data, "name": self.name or "-".join(words)[:80]})
+
+    def without_secrets(self) -> Self:
+        """Moves a URL into this process's environment, so that no record of the job holds it."""
+        if not is_url(self.data) or self.data.startswith("sqlite"):
+            return self
+        variable = f"FOLDWISE_SOURCE_{self.name.encode().hex().upper()}"
+        os.environ[variable] = self.data
+        return self.model_copy(update={"data": f"${{{variable}}}"})
+
+    def recipe(self) -> dict[str, Any]:
+        """The options that can change a result."""
+        placement = {"data", "workers", "cluster", "cron", "timezone"}
+        return self.model_dump(mode="json", exclude={*placement, "force", "relearn"})
+
+
+Options = TypeVar("Options", bound=ReadOptions)
+
+
+def is_url(source: str) -> bool:
+    return _URL.match(source) is not None
+
+
+def checked(model: type[Options], values: Mapping[str, object], origin: str = "") -> Options:
+    """Options from loose values, or one message that names the key at fault."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        fault = faults[0]
+        key = str(fault["loc"][0])
+        where = f" in {origin}" if origin else ""
+        if fault["type"] == "extra_forbidden":
+            hint = suggestion(key, model.model_fields)
+            raise InputError(f'Unknown key "{key}"{where}. {hint}') from None
+        if fault["type"] == "missing":
+            raise InputError(f'The key "{key}" is missing{where}.') from None
+        rule = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if key == "folds":
+            rule = 'it should be a whole number from 2, or "loo"'
+        raise InputError(f'"{key}"{where} can\'t be {fault["input"]!r}: {rule}.') from None
+
+
+def job_from(source: str, options: Mapping[str, Any]) -> Job:
+    """The job for a table, example, URL or job file. Options override a job file's keys."""
+    if is_url(source) or not source.lower().endswith(".toml"):
+        return checked(Job, {**options, "data": source}).completed(Path.cwd())
+    path = Path(source).expanduser()
+    try:
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise missing_file(path) from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"Can't read the job file {source} as UTF-8 TOML: {error}") from None
+    grid = checked(Job, keys, path.name).grid
+    for algorithm, values in checked(Job, {**options, "data": source}).grid.items():
+        grid[algorithm] = grid.get(algorithm, {}) | values
+    return checked(Job, {**keys, **options, "grid": grid}).completed(path.parent)
+
+
+def missing_file(path: Path) -> InputError:
+    """The error for a path that is not a file, with the nearest one that is."""
+    if path.is_dir():
+        return InputError(f"{path} is a folder. Name a file in it.")
+    nearby = [entry.name for entry in path.parent.glob("*") if entry.is_file()]
+    hint = suggestion(path.name, [*nearby, *EXAMPLES])
+    return InputError(f"No file {path}. {hint if hint.startswith('Did') else 'Check the path.'}")

@@ -1,0 +1,98 @@
+"""What a run returns."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def shown(value: float | None) -> str:
+    """A score with the digits that people compare."""
+    if value is None:
+        return "–"
+    if value and not 0.01 <= abs(value) < 1e12:
+        return f"{value:.3g}"
+    return f"{value:,.{3 if abs(value) < 100 else 1 if abs(value) < 10_000 else 0}f}"
+
+
+def setting_text(setting: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in setting.items())
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """The keys of `foldwise run --json`, as attributes."""
+
+    name: str
+    task: str
+    metric: str
+    status: str
+    rows: dict[str, int]
+    columns: dict[str, str]
+    encoding: str | None
+    notes: list[str]
+    entries: list[dict[str, Any]]  # `leaderboard` in JSON
+    winner: str
+    beats_baseline: bool
+    test_interval: list[float] | None
+    rechecks: list[dict[str, Any]]
+    verdict: list[str]
+    version: int
+    champion: int | None
+    service: list[str]  # what happened to the champion, and why
+    tracking_uri: str
+    run_id: str
+    report: str
+    split: str
+    seconds: dict[str, float]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"leaderboard" if k == "entries" else k: v for k, v in asdict(self).items()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Result:
+        return cls(**{"entries" if k == "leaderboard" else k: v for k, v in stored.items()})
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """A row for each algorithm, best first."""
+        import pandas as pd
+
+        return pd.DataFrame(self.entries)
+
+    def table(self) -> list[list[str]]:
+        """The leaderboard for people, with its heading."""
+        metric = self.metric
+        lines = [["", "algorithm", f"cv {metric}", "±", "train", "test", "setting"]]
+        for entry in self.entries:
+            mark = "★" if entry["algorithm"] == self.winner else "≈" if entry["tied"] else ""
+            scores = [(entry[part] or {}).get(metric) for part in ("train", "test")]
+            numbers = map(shown, (entry["cv_mean"], entry["cv_std"], *scores))
+            remark = "; ".join(filter(None, [setting_text(entry["params"] or {}), entry["reason"]]))
+            if entry["status"] != "ok":
+                remark = f"{entry['status']}: {entry['reason']}"
+            lines.append([mark, entry["algorithm"], *numbers, remark])
+        return lines
+
+    def __repr__(self) -> str:
+        return f"<foldwise result {self.name}: {' '.join(self.verdict)}>"
+
+    def _repr_html_(self) -> str:
+        def row(cells: list[str], tag: str) -> str:
+            style = 'style="text-align:left"'
+            return "<tr>" + "".join(f"<{tag} {style}>{escape(c)}</{tag}>" for c in cells) + "</tr>"
+
+        heading, *lines = self.table()
+        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
+        # The classes keep Jupyter from typesetting users' dollar signs as TeX.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><h4>{escape(self.name)}</h4>'
+            f"<p>{escape(' '.join(self.verdict))}</p>"
+            f"<table>{row(heading, 'th')}{''.join(row(line, 'td') for line in lines)}</table>"
+            f"<p>★ winner, ≈ tied with it</p><ul>{notes}</ul>"
+            f"<p>Report: <code>{escape(self.report)}</code></p></div>"
+        )

@@ -1,0 +1,77 @@
+"""The folder where foldwise keeps its runs, suites and working files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from uuid import uuid4
+
+from filelock import FileLock
+
+from foldwise.errors import InputError
+
+FORMAT = 1  # of the store, its models and versions, and suites
+
+
+def check_format(found: int, what: str) -> None:
+    if found > FORMAT:
+        raise InputError(f"{what} has format {found}, from a newer foldwise. Upgrade foldwise.")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str]) -> Self:
+        root = Path(folder).expanduser().resolve()
+        if root.exists() and not root.is_dir():
+            raise InputError(f"The workspace {root} is a file. Name a folder.")
+        return cls(root)
+
+    @property
+    def mlruns(self) -> Path:
+        return self.root / "mlruns"
+
+    @property
+    def private(self) -> Path:
+        """Locks, caches and Prefect's history. No model or score lives here."""
+        return self.root / ".foldwise"
+
+    def suite(self, name: str) -> Path:
+        return self.root / "expectations" / f"{name}.json"
+
+    def accepted_rows(self, name: str) -> Path:
+        return self.mlruns / "accepted" / f"{name}.npy"
+
+    def outputs(self, name: str, run_id: str) -> Path:
+        """Where a run's report and split are written for people to open."""
+        return self.mlruns / "reports" / name / run_id
+
+    def cache(self, name: str) -> Path:
+        return self.private / "cache" / name
+
+    @property
+    def scratch(self) -> Path:
+        """Each process keeps its temporary files in a folder here, named by its token."""
+        return self.private / "scratch"
+
+    def lock(self, name: str) -> FileLock:
+        """A lock between processes, which the system releases however its holder ends."""
+        return FileLock(self.private / "locks" / f"{name}.lock", thread_local=False)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid4().hex}{path.suffix}")
+    try:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
