@@ -1,0 +1,150 @@
+"""Reads new rows the way a model's training table was read."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from foldwise.dataset import Dataset
+from foldwise.errors import InputError, quoted, suggestion
+from foldwise.estimators.columns import Column
+from foldwise.job import ReadOptions
+from foldwise.tables import delimited
+from foldwise.tables.conventions import Conventions
+from foldwise.tables.inference import Cells
+from foldwise.tables.reading import read_file
+from foldwise.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The training table's columns. Model versions and suites store it."""
+
+    inputs: tuple[Column, ...]
+    target: Column
+    names: tuple[str, ...]  # all columns, in the file's order
+    separator: str | None = None
+
+    @classmethod
+    def of(cls, data: Dataset, table: Table) -> Self:
+        return cls(data.columns, data.target, tuple(data.roles), table.separator)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        *inputs, target = (
+            Column(**fields | {"missing": tuple(fields["missing"])})
+            for fields in (*stored["inputs"], stored["target"])
+        )
+        return cls(tuple(inputs), target, tuple(stored["names"]), stored["separator"])
+
+
+@dataclass(frozen=True)
+class Batch:
+    values: pd.DataFrame
+    unread: pd.DataFrame  # true where a cell holds something that isn't of its column's type
+    notes: list[str]
+
+
+def read_batch(path: Path, shape: Shape, options: ReadOptions) -> Table:
+    """The file with its columns named as in training; without a header, by position."""
+    lone = len(shape.inputs) == 1
+    try:
+        table = _by_names(path, shape, options, None)
+        split_prose = lone and shape.inputs[0].role == "text" and table.separator != shape.separator
+        if not lone or (table.lookup(shape.inputs[0].name) and (table.headers or not split_prose)):
+            return table
+        if table.separator is None or (
+            table.headers and table.cells.shape[1] > 1 and not split_prose
+        ):
+            return table
+    except InputError:
+        if not lone:
+            raise
+    # A single column has no separator, whatever commas and spaces its cells hold.
+    return _by_names(path, shape, options, delimited.NONE)
+
+
+def _by_names(path: Path, shape: Shape, options: ReadOptions, separator: str | None) -> Table:
+    table = read_file(path, options, shape.names, separator=separator)
+    if options.header is None and table.headers and not any(map(table.lookup, shape.names)):
+        # So few rows, or so much free text, can pass for a header.
+        bare = read_file(path, options.model_copy(update={"header": False}), separator=separator)
+        if _first_row_fits(named := by_position(bare, shape, strict=False), shape):
+            return named
+    return table if table.headers else by_position(table, shape)
+
+
+def _first_row_fits(table: Table, shape: Shape) -> bool:
+    typed = [column for column in shape.inputs if column.role in ("number", "date")]
+    if not all(column.name in table.cells for column in shape.inputs):
+        return False
+    cells = [Cells.of(table.cells[column.name].head(1), column.missing) for column in typed]
+    if not typed:
+        return shape.names[0] == "column1"
+    return not any(one.unread(one.parse(c)).any() for one, c in zip(cells, typed, strict=True))
+
+
+def by_position(table: Table, shape: Shape, strict: bool = True) -> Table:
+    inputs = {column.name for column in shape.inputs}
+    layouts = [
+        list(shape.names),
+        [name for name in shape.names if name != shape.target.name],
+        [name for name in shape.names if name in inputs],
+    ]
+    # Empty columns were left out in reading, but hold their places.
+    places = table.cells.attrs.get("positions", range(table.cells.shape[1]))
+    spans = (table.cells.attrs.get("width"), max(places) + 1)
+    for width, positions in (
+        *((span, places) for span in spans),
+        (len(places), range(len(places))),
+    ):
+        for names in layouts:
+            if len(names) == width:
+                cells = table.cells.set_axis([names[place] for place in positions], axis=1)
+                return replace(table, cells=cells.reindex(columns=names, fill_value=""))
+    if not strict:
+        return table
+    raise InputError(
+        f"{table.origin} has no header and {len(places)} columns, but training had "
+        f"{len(shape.names)} with the target. Give it the same columns, or a header."
+    )
+
+
+def require_inputs(table: Table, shape: Shape) -> None:
+    if absent := [column.name for column in shape.inputs if not table.lookup(column.name)]:
+        hint = suggestion(absent[0], [name for name in table.cells if name not in shape.names])
+        raise InputError(
+            f"{table.origin} lacks {quoted(absent)}, which the model needs. "
+            + (hint if hint.startswith("Did") else "Add the column; its cells may be blank.")
+        )
+
+
+def parse_batch(table: Table, shape: Shape, options: ReadOptions, target: bool = False) -> Batch:
+    """The shape's columns that the table has. The batch settles only what training left open."""
+    columns = (*shape.inputs, shape.target) if target else shape.inputs
+    resaved = table.separator != shape.separator
+    found = {column: name for column in columns if (name := table.lookup(column.name))}
+    cells = {
+        column.name: Cells.of(table.cells[name], column.missing + options.missing)
+        for column, name in found.items()
+    }
+    texts = {name: one.texts for name, one in cells.items()}
+    conventions = Conventions.of(texts, options, table.origin, table.separator)
+    values, unread, notes = {}, {}, []
+    for column in found:
+        name = column.name
+        column = replace(column, missing=column.missing + options.missing)
+        if column.role == "number":
+            column = replace(column, decimal=conventions.decimal(name, column.decimal, resaved))
+        if column.role == "date":
+            column = replace(column, day_first=conventions.day_first(name, column.day_first))
+        values[name] = cells[name].parse(column)
+        unread[name] = cells[name].unread(values[name])
+        notes += cells[name].stray_note(column, values[name])
+    index = np.arange(len(table.cells))
+    return Batch(pd.DataFrame(values, index=index), pd.DataFrame(unread, index=index), notes)
