@@ -1,0 +1,1 @@
+"""Splits, features, algorithms, search, metrics and statistics. No files, no servers."""

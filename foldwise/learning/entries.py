@@ -1,0 +1,90 @@
+"""An algorithm's line on the leaderboard: trained with its best setting, then evaluated."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from foldwise.learning.algorithms.declaration import Algorithm, Setting
+from foldwise.learning.details import details_of
+from foldwise.learning.fitting import Evaluated, Fitted, evaluate_model, fit_model
+from foldwise.learning.search import Tuning
+from foldwise.learning.study import FINAL, Study
+from foldwise.learning.work import Lost
+
+# Past the budget, an algorithm that is already tuned may take this long to become a model.
+_GRACE_SECONDS = {"fit_model": 4, "evaluate_model": 8}
+
+
+@dataclass(frozen=True)
+class Entry:
+    tuning: Tuning
+    status: Literal["ok", "failed", "skipped"] = "ok"
+    reason: str | None = None
+    fitted: Fitted | None = None
+    evaluated: Evaluated | None = None
+    pipeline: Pipeline | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return self.tuning.algorithm
+
+    @property
+    def name(self) -> str:
+        return self.algorithm.name
+
+    @property
+    def setting(self) -> Setting:
+        return self.tuning.best.setting if self.tuning.best else {}
+
+    @property
+    def cv(self) -> dict[str, float]:
+        return self.tuning.best.cv if self.tuning.best and self.status == "ok" else {}
+
+    def spread(self, metric: str) -> float | None:
+        """The standard deviation over the folds that define the metric."""
+        scores = self.fold_scores(metric)
+        return float(np.nanstd(scores)) if self.cv and np.isfinite(scores).any() else None
+
+    def fold_scores(self, metric: str) -> np.ndarray:
+        """NaN where a fold doesn't define the metric."""
+        scores = self.tuning.best.scores if self.tuning.best else {}
+        return np.array([scores[fold].get(metric, np.nan) for fold in sorted(scores)])
+
+
+def _lost(tuning: Tuning, lost: Lost) -> Entry:
+    return Entry(tuning, "skipped" if tuning.skipped or lost.out_of_time else "failed", lost.reason)
+
+
+def _run(study: Study, algorithm: Algorithm, function: Any, subject: Any) -> Any:
+    deadline = None
+    if study.deadline and algorithm.cost:
+        deadline = study.deadline + _GRACE_SECONDS[function.__name__]
+    call = study.call(function, FINAL, algorithm.name, algorithm, subject, study.problem)
+    # Without a budget, every search goes before any final fit.
+    rank = study.rank(algorithm) + (0 if study.deadline else 100)
+    return study.executor.run([call], rank, deadline)[0]
+
+
+def train(study: Study, tuning: Tuning) -> Entry:
+    if tuning.best is None:
+        return _lost(tuning, tuning.lost or Lost(""))
+    fitted = _run(study, tuning.algorithm, fit_model, tuning.best.setting)
+    if isinstance(fitted, Lost):
+        return _lost(tuning, fitted)
+    reason = None
+    if fitted.rows < len(study.split.train):
+        reason = f"trained on a sample of {fitted.rows:,} rows"
+    pipeline = study.pipeline(tuning.algorithm, fitted.estimator)
+    return Entry(tuning, "ok", reason, fitted, pipeline=pipeline)
+
+
+def evaluate(study: Study, entry: Entry) -> Entry:
+    if entry.fitted is None or entry.pipeline is None:
+        return entry
+    evaluated = _run(study, entry.algorithm, evaluate_model, entry.fitted.estimator)
+    if isinstance(evaluated, Lost):
+        return _lost(entry.tuning, evaluated)
+    return replace(entry, evaluated=evaluated, details=details_of(entry.pipeline))

@@ -1,0 +1,118 @@
+"""How sure a score, or a difference between two scores, is."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import stats
+
+from foldwise.learning.metrics import Metric, Predictions
+
+LEVEL = 0.05
+_RESAMPLES, _FEWEST_RESAMPLES, _RESAMPLED_ROWS = 1000, 100, 10_000_000
+_PERMUTATIONS, _PERMUTED_ROWS = 999, 10_000
+
+
+def corrected_t(differences: np.ndarray, size_ratio: float) -> float:
+    """The two-sided p of per-fold differences (Nadeau and Bengio, 2003).
+
+    `size_ratio` is validation rows over training rows: folds share rows, so they vary too little.
+    """
+    variance = (1 / len(differences) + size_ratio) * differences.var(ddof=1)
+    if variance == 0:
+        return float(differences[0] == 0)
+    t = differences.mean() / np.sqrt(variance)
+    return float(2 * stats.t.sf(abs(t), len(differences) - 1))
+
+
+class _Clusters:
+    """Rows by unit, to be drawn or shuffled whole."""
+
+    def __init__(self, units: np.ndarray) -> None:
+        self.order = np.argsort(units, kind="stable")
+        _, self.starts, self.sizes = np.unique(
+            units[self.order], return_index=True, return_counts=True
+        )
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def rows(self, chosen: np.ndarray) -> np.ndarray:
+        sizes = self.sizes[chosen]
+        shifts = np.repeat(self.starts[chosen] - (sizes.cumsum() - sizes), sizes)
+        return np.asarray(self.order[shifts + np.arange(sizes.sum())])
+
+    def resamples(self, seed: int) -> Iterator[np.ndarray]:
+        random = np.random.default_rng(seed)
+        count = np.clip(_RESAMPLED_ROWS // len(self.order), _FEWEST_RESAMPLES, _RESAMPLES)
+        for _ in range(count):
+            yield self.rows(random.integers(len(self), size=len(self)))
+
+    def tail(self, level: float) -> float:
+        """Few units make percentiles too narrow; this widens them (Hesterberg, 2015)."""
+        n = max(len(self), 2)
+        return float(stats.norm.cdf(-np.sqrt(n / (n - 1)) * stats.t.isf(level, n - 1)))
+
+
+def interval(
+    metric: Metric, y: np.ndarray, predicted: Predictions, units: np.ndarray, seed: int
+) -> tuple[float, float] | None:
+    """95% for the score, from a bootstrap over units."""
+    score, clusters = metric(y, predicted), _Clusters(units)
+    if not np.isfinite(score) or len(clusters) < 2:
+        return None
+    scores = np.array([metric(y[rows], predicted[rows]) for rows in clusters.resamples(seed)])
+    tail = clusters.tail(LEVEL / 2)
+    low, high = np.nanquantile(scores, [tail, 1 - tail])
+    if metric.task == "classification":
+        # A bootstrap finds no doubt in a perfect score; Wilson's (1927) interval does.
+        wilson = stats.binomtest(round(score * len(y)), len(y)).proportion_ci(method="wilson")
+        low, high = min(low, wilson.low), max(high, wilson.high)
+    return float(min(low, score)), float(max(high, score))
+
+
+def is_worse(
+    metric: Metric,
+    y: np.ndarray,
+    pair: tuple[Predictions, Predictions],
+    units: np.ndarray,
+    seed: int,
+    level: float = LEVEL,
+) -> bool:
+    """Whether the first is significantly worse than the second: paired bootstrap, one-sided."""
+    clusters, (first, second) = _Clusters(units), pair
+
+    def lead(rows: np.ndarray) -> float:
+        return metric.sign * (metric(y[rows], first[rows]) - metric(y[rows], second[rows]))
+
+    if not lead(clusters.order) < 0:
+        return False
+    leads = np.array([lead(rows) for rows in clusters.resamples(seed)])
+    return bool(np.nanquantile(leads, 1 - clusters.tail(level)) < 0)
+
+
+def chance_of(
+    metric: Metric, y: np.ndarray, predicted: Predictions, units: np.ndarray, seed: int
+) -> float:
+    """The p that shuffled predictions score as well (Ojala and Garriga, 2010)."""
+    rows = np.arange(0, len(y), len(y) // _PERMUTED_ROWS + 1)
+    y, predicted, clusters = y[rows], predicted[rows], _Clusters(units[rows])
+    score, truth = metric.sign * metric(y, predicted), y[clusters.order]
+    random = np.random.default_rng(seed)
+    shuffles = (clusters.rows(random.permutation(len(clusters))) for _ in range(_PERMUTATIONS))
+    as_good = sum(
+        not metric.sign * metric(truth, predicted[order]) < score - 1e-12 * abs(score)
+        for order in shuffles
+    )
+    return (1 + as_good) / (1 + _PERMUTATIONS)
+
+
+def jackknife(
+    metric: Metric, y: np.ndarray, predicted: Predictions, blocks: np.ndarray
+) -> np.ndarray:
+    """The score with each block left out in turn."""
+    kept = (blocks != block for block in np.unique(blocks))
+    return np.array([metric(y[rows], predicted[rows]) for rows in kept])
+
+
+def jackknife_error(differences: np.ndarray) -> float:
+    return float(np.sqrt((len(differences) - 1) * differences.var()))

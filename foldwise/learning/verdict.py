@@ -1,0 +1,55 @@
+"""The result in a few plain sentences."""
+
+from foldwise.learning.ranking import Ranking
+from foldwise.learning.rechecks import Recheck
+from foldwise.learning.study import Study
+from foldwise.result import shown
+
+
+def verdict(study: Study, ranking: Ranking, rechecks: list[Recheck]) -> list[str]:
+    winner, metric = ranking.winner, study.metric.name
+    cv, baseline = shown(winner.cv[metric]), shown(ranking.baseline.cv[metric])
+    sentences = [f"{winner.name} wins, with {metric} {cv} in cross-validation."]
+    test = winner.evaluated.test.get(metric) if winner.evaluated else None
+    if test is None:
+        why = "No test rows were held out" if not len(study.split.test) else "Test rows are too few"
+        sentences.append(f"{why}, so that score, the best of many, is a little optimistic.")
+    else:
+        span = (
+            f" (95% interval {' to '.join(map(shown, ranking.interval))})"
+            if ranking.interval
+            else ""
+        )
+        rows = f"{len(study.split.test):,} {'later' if study.split.forward else 'unseen'} test rows"
+        sentences.append(f"On {rows} it scores {shown(test)}{span}.")
+    if ranking.beats_baseline:
+        lead = shown(abs(winner.cv[metric] - ranking.baseline.cv[metric]))
+        sentences.append(f"It beats the baseline, which scores {baseline}, by {lead}.")
+    else:
+        sentences.append(
+            f"Nothing beats the baseline ({baseline}) by more than chance: don't rely on these models."
+        )
+    if tied := [entry.name for entry in ranking.entries[1:] if entry.name in ranking.tied]:
+        simplest = next(one.name for one in study.algorithms if one.name in ranking.tied)
+        names = (
+            ", ".join(tied) if len(tied) <= 5 else f"{', '.join(tied[:4])} and {len(tied) - 4} more"
+        )
+        sentences.append(f"Tied with it: {names}. The simplest of them all is {simplest}.")
+    sentences += [
+        _warning(study, ranking, recheck) for recheck in rechecks if recheck.clearly_worse
+    ]
+    return sentences
+
+
+def _warning(study: Study, ranking: Ranking, recheck: Recheck) -> str:
+    metrics = dict.fromkeys([study.metric.name, *(["r2"] if "r2" in recheck.cv else [])])
+    figures = " and ".join(
+        f"{name} {shown(recheck.cv[name])} instead of {shown(ranking.winner.cv.get(name))}"
+        for name in metrics
+    )
+    column = f'"{recheck.column}"'
+    if recheck.kind == "group":
+        case, use = f"for values of {column} that it has not seen", "new ones"
+    else:
+        case, use = f"on rows later in {column} than those it learned from", "the future"
+    return f"But {case}, it scores {figures}. To predict {use}, add --{recheck.kind} {column}."
