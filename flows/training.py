@@ -1,0 +1,107 @@
+"""The main job."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from filelock import Timeout
+from prefect import flow
+from prefect.states import Cancelled, State
+
+from foldwise.flows.resources import Resources, prepared, resources_for
+from foldwise.flows.startup import end_with_parent, quiet_libraries
+from foldwise.job import Job
+from foldwise.learning.race import Race
+from foldwise.result import Result
+from foldwise.tasks.bag_of_words import bag_of_words
+from foldwise.tasks.challenge import challenge
+from foldwise.tasks.cross_validate import cross_validate
+from foldwise.tasks.evaluate import evaluate
+from foldwise.tasks.execution import Execution
+from foldwise.tasks.load import load
+from foldwise.tasks.normalize import normalize
+from foldwise.tasks.rank import rank
+from foldwise.tasks.recall import recall
+from foldwise.tasks.register import register
+from foldwise.tasks.report import report
+from foldwise.tasks.split import split
+from foldwise.tasks.stage import progress
+from foldwise.tasks.train import train
+from foldwise.tasks.validate import accept, validate
+from foldwise.tracking.store import explained
+from foldwise.workspace import Workspace
+
+
+def _stages(execution: Execution, unattended: bool) -> Result:
+    job = execution.job
+    table = _done(load.submit(execution, unattended))
+    validated = _done(validate.submit(execution, table))
+    if not (job.force or job.relearn) and (earlier := recall.submit(execution, validated).result()):
+        return earlier
+    study = _done(split.submit(execution, validated))
+    validation = _done(accept.submit(execution, validated, study))
+    study = _done(normalize.submit(execution, study))
+    study = _done(bag_of_words.submit(study))
+    algorithms = study.result().algorithms
+    if job.search == "race" and job.budget is None:
+        execution.race = Race(algorithm.name for algorithm in algorithms)
+    progress.info(f"Comparing {len(algorithms)} algorithms.")
+    steps, entries = [], []
+    for algorithm in algorithms:
+        tuning = _for(algorithm.name, cross_validate).submit(execution, study, algorithm)
+        entry = _for(algorithm.name, train).submit(study, tuning)
+        entries.append(_for(algorithm.name, evaluate).submit(execution, study, entry))
+        steps += [tuning, entry, entries[-1]]
+    for step in steps:
+        _done(step)
+    outcome = _done(rank.submit(study, entries))
+    challenged = _done(challenge.submit(execution, validated, outcome))
+    registered = _done(register.submit(execution, validated, outcome, challenged))
+    return report.submit(execution, validated, validation, outcome, registered).result()
+
+
+def _done(future: Any) -> Any:
+    """Raises what the task raised. Passing the future on is what links tasks in Prefect's graph."""
+    future.result()
+    return future
+
+
+def _for(algorithm: str, stage: Any) -> Any:
+    return stage.with_options(task_run_name=f"{stage.name} {algorithm}")
+
+
+@contextmanager
+def _execution(job: Job, workspace: Workspace, resources: Resources) -> Iterator[Execution]:
+    with explained():
+        execution = Execution(
+            job, workspace, resources.workers, resources.scratch, resources.started
+        )
+        try:
+            yield execution
+        except BaseException as error:
+            execution.abandon(error)
+            raise
+        if execution.executor:
+            execution.executor.discard()
+
+
+@flow(name="foldwise", flow_run_name="{job.name}", persist_result=False)
+def training(job: Job, workspace: str) -> Result | State[Any]:
+    """From a table to compared, tracked and registered models."""
+    folder = Workspace.at(workspace)
+    with ExitStack() as stack:
+        resources = prepared.get()
+        unattended = resources is None
+        if resources is None:
+            quiet_libraries()
+            end_with_parent()
+            try:
+                stack.enter_context(folder.lock(f"job-{job.name}").acquire(blocking=False))
+            except Timeout:
+                return Cancelled(message=f"{job.name} is still running from an earlier start.")
+            resources = stack.enter_context(resources_for(job, folder, time.monotonic()))
+        result = _stages(stack.enter_context(_execution(job, folder, resources)), unattended)
+    for sentence in (*result.verdict, *result.service) if unattended else ():
+        progress.info(sentence)
+    return result

@@ -1,0 +1,3 @@
+from foldwise.cli.app import main
+
+main()

@@ -1,0 +1,30 @@
+"""The process behind `foldwise.run`: a job on standard input, the result or error in a file."""
+
+import json
+import sys
+from pathlib import Path
+
+from foldwise.cli.lifetime import explain, run_command
+from foldwise.cli.output import progress_shown
+from foldwise.errors import without_passwords
+from foldwise.flows.launch import launch
+from foldwise.flows.startup import end_with_parent
+from foldwise.job import Job
+from foldwise.workspace import Workspace
+
+
+def _answer(reply: Path) -> None:
+    request = json.load(sys.stdin)
+    end_with_parent()
+    try:
+        with progress_shown():
+            result = launch(Job(**request["job"]), Workspace.at(request["workspace"]))
+    except Exception as error:
+        explained = explain(error)
+        reply.write_text(json.dumps(without_passwords(str(explained)).strip()))
+        sys.exit(explained.exit_code)
+    reply.write_text(json.dumps(result.to_json()))
+
+
+if __name__ == "__main__":
+    run_command(lambda: _answer(Path(sys.argv[1])))

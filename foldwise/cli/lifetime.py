@@ -1,0 +1,70 @@
+"""How a command ends: with one clear message and the right exit code, whatever happens."""
+
+import io
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+from foldwise.errors import FoldwiseError, RunError, one_line, without_passwords
+
+
+class Stopped(BaseException):
+    """Ctrl-C or SIGTERM. Unlike KeyboardInterrupt, the command-line library lets it through."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self.number = number
+
+
+def _stop(number: int, _: object) -> None:
+    # A second signal ends the process at once; the next command tidies up.
+    for kind in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(kind, signal.SIG_DFL)
+    raise Stopped(number)
+
+
+def explain(error: Exception) -> FoldwiseError:
+    if isinstance(error, FoldwiseError):
+        return error
+    if os.environ.get("FOLDWISE_DEBUG"):
+        print(without_passwords(traceback.format_exc()), file=sys.stderr)
+    if isinstance(error, MemoryError):
+        return RunError("The machine ran out of memory. Use fewer rows, columns or --workers.")
+    if isinstance(error, OSError):
+        return RunError(f"A file can't be read or written: {one_line(error)}.")
+    return RunError(
+        f"Unexpected {type(error).__name__}: {one_line(error)}. "
+        "This is a fault in foldwise; FOLDWISE_DEBUG=1 shows where."
+    )
+
+
+def run_command(command: Callable[[], object]) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # What goes to a file or a program is UTF-8; a terminal shows what it can.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    for kind in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(kind, _stop)
+    code = 0
+    try:
+        command()
+    except SystemExit as leaving:
+        code = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+    except BrokenPipeError:
+        code = 1
+    except Exception as error:
+        explained = explain(error)
+        print(f"Error: {without_passwords(str(explained)).strip()}", file=sys.stderr)
+        code = explained.exit_code
+    except BaseException as stop:
+        print("Stopped. The same command goes on where this one ended.", file=sys.stderr)
+        code = 128 + getattr(stop, "number", signal.SIGTERM)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    # Everything is closed by now, and unloading the libraries would take another second.
+    os._exit(code)

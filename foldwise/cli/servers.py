@@ -1,0 +1,97 @@
+"""`foldwise schedule` and `foldwise ui`: the commands that run until stopped."""
+
+import sys
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from foldwise.cli import options as shared
+from foldwise.cli.lifetime import Stopped
+from foldwise.cli.output import print_json, progress_shown, say
+from foldwise.errors import InputError
+
+if TYPE_CHECKING:
+    from foldwise.job import Job
+    from foldwise.workspace import Workspace
+
+
+def schedule(
+    files: Annotated[list[Path], Argument(help="Job files with a cron.", metavar="JOB.toml...")],
+    workspace: shared.Folder = Path(),
+    as_json: shared.Json = False,
+) -> None:
+    """Run jobs on their cron, until stopped."""
+    from foldwise.flows.server import prefect_server
+    from foldwise.flows.startup import check_server, quiet_libraries
+    from foldwise.flows.timetable import next_times
+    from foldwise.workspace import Workspace
+
+    quiet_libraries()
+    folder = Workspace.at(workspace)
+    jobs = [_checked(file, folder) for file in files]
+    names = [job.name for job in jobs]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f'Two jobs have the "name" {twice[0]}. Give each its own.')
+    check_server("MLFLOW_TRACKING_URI")
+    with suppress(Stopped), prefect_server(folder, ui=True) as server:
+        with progress_shown():
+            from foldwise.flows.scheduling import deploy, serve
+
+            server.wait()
+            runner = deploy(jobs, folder)
+        times = {job.name: next_times(job, datetime.now(UTC), 3) for job in jobs}
+        if as_json:
+            upcoming = {name: [time.isoformat() for time in times[name]] for name in times}
+            print_json({"prefect": server.ui, "next_runs": upcoming})
+        for name in times:
+            when = ", ".join(f"{time:%Y-%m-%d %H:%M}" for time in times[name])
+            say(f"{name} runs next at {when} ({times[name][0].tzinfo}).", stderr=as_json)
+        say(f"Prefect: {server.ui}\nCtrl-C stops.", stderr=as_json)
+        sys.stdout.flush()
+        serve(runner, spared=server.token)
+
+
+def _checked(file: Path, workspace: "Workspace") -> "Job":
+    from foldwise.flows.preflight import check_job, check_options
+    from foldwise.flows.timetable import next_times
+    from foldwise.job import is_url, job_from
+
+    if file.suffix.lower() != ".toml":
+        raise InputError(f"{file} is not a job file. Write its options and a cron in a .toml file.")
+    job = job_from(str(file), {}).without_secrets()
+    try:
+        next_times(job, datetime.now(UTC), 1)
+        check_options(job)
+        if not (job.target or job.is_example):
+            raise InputError('The key "target" is missing.')
+        # Data may come later, and broken data must not keep the other jobs from starting.
+        if job.is_example or is_url(job.source) or Path(job.source).is_file():
+            if not workspace.suite(job.name).exists():
+                check_job(job, workspace)
+        else:
+            say(f'{file.name}: its "data" {job.source} is not there yet.', stderr=True)
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None
+    return job
+
+
+def ui(workspace: shared.Folder = Path(), as_json: shared.Json = False) -> None:
+    """Serve MLflow's and Prefect's UIs for this workspace, until stopped."""
+    from foldwise.flows.dashboards import dashboards
+    from foldwise.flows.startup import quiet_libraries
+    from foldwise.workspace import Workspace
+
+    quiet_libraries()
+    say("Starting the UIs.", stderr=True)
+    with suppress(Stopped), dashboards(Workspace.at(workspace)) as running:
+        if as_json:
+            print_json({"mlflow": running.mlflow, "prefect": running.prefect.ui})
+        say(
+            f"MLflow:  {running.mlflow}\nPrefect: {running.prefect.ui}\nCtrl-C stops.",
+            stderr=as_json,
+        )
+        sys.stdout.flush()
+        running.watch()

@@ -1,0 +1,100 @@
+"""`foldwise models`, `promote` and `prune`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from foldwise.cli import options as shared
+from foldwise.cli.output import command, print_json, print_table, say
+from foldwise.errors import counted
+from foldwise.result import shown
+
+if TYPE_CHECKING:
+    from foldwise.tracking.registry import Registry
+
+
+@contextmanager
+def _registry(name: str, workspace: Path) -> Iterator["Registry"]:
+    from foldwise.flows.startup import check_server, quiet_libraries
+    from foldwise.workspace import Workspace
+
+    quiet_libraries()
+    check_server("MLFLOW_TRACKING_URI")
+    from foldwise.tracking.registry import Registry
+    from foldwise.tracking.store import explained, open_store
+
+    with explained():
+        registry = Registry(open_store(Workspace.at(workspace)), name)
+        registry.require()
+        yield registry
+
+
+def models(
+    name: shared.Name, workspace: shared.Folder = Path(), as_json: shared.Json = False
+) -> None:
+    """List a job's versions, their scores and the champion."""
+    with _registry(name, workspace) as registry:
+        versions, champion, held = registry.versions(), registry.champion(), registry.is_held()
+    number = champion.number if champion else None
+    if as_json:
+        print_json([version.to_json(number) for version in versions])
+        return
+    lines = [["version", "trained", "algorithm", "rows", "metric", "cv", "test", ""]]
+    for version in versions:
+        card = version.card
+        remarks = {
+            "champion": version.number == number,
+            "held by a rollback": version.number == number and held,
+            "refitted on all rows": card.refitted,
+            "doesn't beat the baseline": not card.beats_baseline,
+        }
+        facts = [f"{version.created:%Y-%m-%d %H:%M}", card.algorithm, f"{card.rows:,}", card.metric]
+        remark = ", ".join(text for text, holds in remarks.items() if holds)
+        lines.append(
+            [str(version.number), *facts, shown(card.cv_mean), shown(card.test_score), remark]
+        )
+    print_table(lines, numbers=(0, 3, 5, 6))
+    say(f"\nTo free disk space: {command('prune', name, workspace=workspace)}", "dim")
+
+
+def promote(
+    name: shared.Name,
+    version: Annotated[int, Argument(help="A number from `foldwise models`.", metavar="VERSION")],
+    workspace: shared.Folder = Path(),
+    as_json: shared.Json = False,
+) -> None:
+    """Make a version the champion. A rollback holds until the next promote."""
+    with _registry(name, workspace) as registry:
+        held = registry.promote(version)
+    if as_json:
+        print_json({"name": name, "champion": version, "held": held})
+    else:
+        hold = " This rollback holds: no run replaces it until the next promote." if held else ""
+        say(f"Version {version} is the champion of {name}.{hold}")
+
+
+def prune(
+    name: shared.Name,
+    keep: Annotated[int, Option(min=1, help="The newest runs to keep.", metavar="N")] = 5,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
+    workspace: shared.Folder = Path(),
+    as_json: shared.Json = False,
+) -> None:
+    """Delete a job's old runs and their models. The champion is spared."""
+    with _registry(name, workspace) as registry:
+        from foldwise.tracking import pruning
+
+        with registry.store.workspace.lock(f"job-{name}"):
+            pruned = pruning.prune(registry.store, name, keep, dry_run)
+    if as_json:
+        print_json(asdict(pruned))
+        return
+    versions = f" (versions {', '.join(map(str, pruned.versions))})" if pruned.versions else ""
+    verb = "Would delete" if dry_run else "Deleted"
+    say(f"{verb} {counted(len(pruned.runs), 'run')}{versions}: {pruned.bytes / 1e6:,.0f} MB here.")
+    if pruned.runs and not registry.store.is_local:
+        say("On a shared server, `mlflow gc` frees the space of deleted runs.")

@@ -1,0 +1,1 @@
+"""Runs, models and versions. The only importer of MLflow."""

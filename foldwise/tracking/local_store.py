@@ -1,0 +1,80 @@
+"""A workspace's own MLflow store: created whole, versioned, and mended after a move."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+from foldwise.workspace import FORMAT, Workspace, check_format, replacing
+
+# MLflow stores these as absolute URIs.
+_LOCATIONS = [
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+]
+
+
+def database_of(workspace: Workspace) -> Path:
+    return workspace.mlruns / "mlflow.db"
+
+
+def uri_of(database: Path) -> str:
+    path = database.as_posix()
+    return "sqlite:///" + "".join(quote(sign) if sign in "%?#" else sign for sign in path)
+
+
+def artifact_root(workspace: Workspace) -> str:
+    return (workspace.mlruns / "artifacts").as_uri()
+
+
+def prepare(workspace: Workspace) -> None:
+    database, root = database_of(workspace), artifact_root(workspace)
+    if database.exists() and _stored_root(database) == root:
+        return
+    with workspace.lock("store"):
+        if not database.exists():
+            _create(database, root)
+        before = _stored_root(database)
+        with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+            connection.execute("CREATE TABLE IF NOT EXISTS foldwise_store (format, artifact_root)")
+            for table, column in _LOCATIONS if before else []:
+                connection.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE substr({column}, 1, length(:old)) = :old",
+                    {"old": f"{before}/", "new": f"{root}/"},
+                )
+            connection.execute("DELETE FROM foldwise_store")
+            connection.execute("INSERT INTO foldwise_store VALUES (?, ?)", (FORMAT, root))
+
+
+def _stored_root(database: Path) -> str | None:
+    with closing(sqlite3.connect(database, timeout=60)) as connection:
+        if not connection.execute(
+            "SELECT 1 FROM sqlite_master WHERE name = 'foldwise_store'"
+        ).fetchall():
+            return None
+        for version, root in connection.execute("SELECT * FROM foldwise_store").fetchall():
+            check_format(version, str(database))
+            return str(root)
+    return None
+
+
+def _create(database: Path, root: str) -> None:
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with replacing(database) as draft:
+        SqlAlchemyStore(uri_of(draft), root).engine.dispose()
+
+
+def erase_deleted(workspace: Workspace, run_ids: list[str], model_ids: list[str]) -> None:
+    """MLflow only marks what is deleted; this frees the rows, as `mlflow gc` does."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    store = SqlAlchemyStore(uri_of(database_of(workspace)), artifact_root(workspace))
+    for model_id in model_ids:
+        store._hard_delete_logged_model(model_id)  # type: ignore[no-untyped-call]
+    for run_id in run_ids:
+        store._hard_delete_run(run_id)  # type: ignore[no-untyped-call]

@@ -1,0 +1,72 @@
+"""Deletes old runs. The champion's run, and any version with an alias, is spared."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from mlflow.entities import Run
+
+from foldwise.tracking import local_store
+from foldwise.tracking.recording import FINGERPRINT
+from foldwise.tracking.registry import Registry
+from foldwise.tracking.store import OWNER, PARENT, Store
+
+
+@dataclass(frozen=True)
+class Pruned:
+    runs: list[str]
+    versions: list[int]
+    bytes: int
+
+
+def size_of(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
+def _old_runs(store: Store, name: str, runs: list[Run], keep: int) -> list[Run]:
+    registry = Registry(store, name)
+    aliased = set(map(int, store.client.get_registered_model(name).aliases.values()))
+    parents = [run for run in runs if OWNER in run.data.tags and PARENT not in run.data.tags]
+    finished = [run.info.run_id for run in parents if FINGERPRINT in run.data.tags]
+    spared = {*finished[:keep], *(v.run_id for v in registry.versions() if v.number in aliased)}
+    return [
+        run for run in parents if run.info.run_id not in spared and run.info.status != "RUNNING"
+    ]
+
+
+def prune(store: Store, name: str, keep: int, dry_run: bool) -> Pruned:
+    client, registry = store.client, Registry(store, name)
+    registry.require()
+    runs = store.runs([store.experiment(name)], deleted=True)
+    parents = [run.info.run_id for run in _old_runs(store, name, runs, keep)]
+    doomed = [run for run in runs if run.data.tags.get(PARENT, run.info.run_id) in parents]
+    run_ids = [run.info.run_id for run in doomed]
+    models, token = [], None
+    while doomed:
+        page = client.search_logged_models([doomed[0].info.experiment_id], page_token=token)
+        models += [model for model in page if model.source_run_id in run_ids]
+        if not (token := page.token):
+            break
+    uris = [run.info.artifact_uri for run in doomed] + [model.artifact_location for model in models]
+    folders = [Path(url2pathname(urlsplit(uri).path)).parent for uri in uris if store.is_local]
+    folders += [store.workspace.outputs(name, run_id) for run_id in parents]
+    folders = [folder for folder in folders if folder.is_relative_to(store.workspace.mlruns)]
+    versions = [version.number for version in registry.versions() if version.run_id in parents]
+    pruned = Pruned(parents, versions, sum(map(size_of, folders)))
+    if dry_run:
+        return pruned
+    # Versions go first, so that none is ever left without its files.
+    for number in versions:
+        client.delete_model_version(name, str(number))
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+    for model in models:
+        client.delete_logged_model(model.model_id)
+    for run in doomed:
+        if run.info.lifecycle_stage != "deleted":
+            client.delete_run(run.info.run_id)
+    if store.is_local:
+        local_store.erase_deleted(store.workspace, run_ids, [model.model_id for model in models])
+    return pruned

@@ -1,0 +1,41 @@
+"""Has Great Expectations check a frame."""
+
+from typing import Any
+
+import great_expectations as gx
+import pandas as pd
+from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+
+from foldwise.errors import InputError, one_line
+from foldwise.validation.rules import Expectation
+
+# A suite compares each new expectation with all that it holds, so large ones are slow.
+_AT_ONCE = 50
+
+
+def _built(number: int, expectation: Expectation) -> Any:
+    try:
+        kind, kwargs = expectation["type"], expectation["kwargs"]
+        return ExpectationConfiguration(kind, kwargs, meta={"number": number}).to_domain_obj()
+    except Exception as error:
+        raise InputError(
+            f"The suite's {expectation.get('type')} with {expectation['kwargs']} can't be used: "
+            f"{one_line(error)}. Mend it, or learn the suite afresh with --relearn."
+        ) from None
+
+
+def failures(expectations: list[Expectation], frame: pd.DataFrame) -> list[tuple[Expectation, Any]]:
+    """The expectations that the frame fails, each with what was found."""
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    asset = context.data_sources.add_pandas("foldwise").add_dataframe_asset("table")
+    batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})
+    built = [_built(number, expectation) for number, expectation in enumerate(expectations)]
+    found = {}
+    for start in range(0, len(built), _AT_ONCE):
+        suite = gx.ExpectationSuite("foldwise", expectations=built[start : start + _AT_ONCE])
+        for outcome in batch.validate(suite, result_format="BASIC").results:
+            if not outcome.success and outcome.expectation_config:
+                found[outcome.expectation_config.meta["number"]] = outcome.result
+    return [(expectations[number], found[number]) for number in sorted(found)]

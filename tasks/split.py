@@ -1,0 +1,41 @@
+import pandas as pd
+
+from foldwise.errors import counted
+from foldwise.execution.resumable import Resumable
+from foldwise.learning.algorithms import algorithms_for
+from foldwise.learning.metrics import metric_for
+from foldwise.learning.splitting import split_rows
+from foldwise.learning.study import Study
+from foldwise.tables.audit import audit
+from foldwise.tables.roles import choices_of, roles_text
+from foldwise.tasks.execution import Execution
+from foldwise.tasks.stage import progress, stage
+from foldwise.tasks.validate import Validated
+from foldwise.workspace import replacing
+
+
+@stage("split")
+def split(execution: Execution, validated: Validated) -> Study:
+    """Splits the rows, and audits the training rows for columns that give the target away."""
+    job, data = execution.job, validated.data
+    metric, algorithms = metric_for(job.metric, len(data.labels)), algorithms_for(job, data.task)
+    parts = split_rows(data, job.folds, job.test_size, job.seed)
+    data = audit(data.noting(*parts.notes), parts.train, choices_of(validated.table, job).use)
+    kind = f"classification into {len(data.labels)} classes" if data.labels else "regression"
+    progress.info(
+        f"The task is {kind}, judged by {metric.name}. Columns:\n{roles_text(data.roles)}"
+    )
+    progress.info(
+        f"Training on {counted(len(parts.train), 'row')} in {len(parts.folds)} folds; "
+        f"testing on {len(parts.test):,}."
+    )
+    path = execution.outputs / "split.csv"
+    with replacing(path) as draft:
+        pd.DataFrame({"row": data.rows, "part": parts.parts()}).to_csv(draft, index=False)
+    execution.recording.log_file(path)
+    execution.recording.log(params={"data_digest": validated.digest})
+    cache = execution.workspace.cache(job.name)
+    execution.executor = Resumable(execution.workers, cache, validated.fingerprint)
+    deadline = job.budget and execution.loaded + job.budget
+    job = job.model_copy(update={"workers": job.workers or min(execution.workers.count, 8)})
+    return Study("main", data, parts, job, metric, tuple(algorithms), execution.executor, deadline)
