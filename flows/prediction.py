@@ -89,6 +89,6 @@ def _unseen_levels(pipeline: Pipeline, values: pd.DataFrame) -> list[str]:
         if len(unseen):
             examples = quoted(unseen.unique(), most=3)
             notes.append(
-                f'"{name}" has levels unseen in training in {counted(len(unseen), "row")}: {examples}.'
+                f'"{name}" has unseen levels in {counted(len(unseen), "row")}: {examples}.'
             )
     return notes

@@ -28,7 +28,7 @@ progress = logging.getLogger("foldwise")
 
 
 def _missed_a_slot(client: SyncPrefectClient, job: Job) -> bool:
-    """Clears what an earlier `foldwise schedule` left, so that Prefect doesn't replay every slot."""
+    """Clears what an earlier `foldwise schedule` left, or Prefect would replay every slot."""
     try:
         deployment = client.read_deployment_by_name(f"{training.name}/{job.name}")
     except ObjectNotFound:

@@ -7,7 +7,8 @@ from typing import Any
 
 from filelock import Timeout
 from prefect import flow
-from prefect.states import Cancelled, State
+from prefect.client.schemas.objects import State
+from prefect.states import Cancelled
 
 from foldwise.flows.resources import Resources, prepared, resources_for
 from foldwise.flows.startup import end_with_parent, quiet_libraries

@@ -31,7 +31,7 @@ def run(
 ) -> Result:
     """Compares the algorithms on a table. `options` are those of `foldwise run`.
 
-    The flow runs in a process of its own, so the caller's MLflow, Prefect and logging are untouched.
+    The flow runs in its own process, so the caller's MLflow, Prefect and logging are untouched.
     """
     from foldwise import processes
     from foldwise.flows.startup import PARENT

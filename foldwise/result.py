@@ -14,9 +14,10 @@ def shown(value: float | None) -> str:
     """A score with the digits that people compare."""
     if value is None:
         return "–"
-    if value and not 0.01 <= abs(value) < 1e12:
+    if value and not 0.002 <= abs(value) < 1e12:
         return f"{value:.3g}"
-    return f"{value:,.{3 if abs(value) < 100 else 1 if abs(value) < 10_000 else 0}f}"
+    size = abs(value)
+    return f"{value:,.{4 if 0 < size < 0.01 else 3 if size < 100 else 1 if size < 1e4 else 0}f}"
 
 
 def setting_text(setting: dict[str, Any]) -> str:

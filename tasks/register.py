@@ -28,7 +28,7 @@ def register(
     _log_what_it_knows(execution, validated.table, outcome)
     card = _card(execution, validated.table, outcome)
     number = registry.register(execution.recording.run_id, card).number
-    champion, reason = old and old.number, challenge.decision.reason
+    champion, reason = old.number if old else None, challenge.decision.reason
     if job.no_promote:
         sentence = f"Version {number} is registered, and the champion is left as it was."
     elif registry.is_held():

@@ -97,5 +97,8 @@ def _result(
         run_id=recording.run_id,
         report=str(execution.outputs / "report.html"),
         split=str(execution.outputs / "split.csv"),
-        seconds={"search": execution.search_ended - execution.search_started},
+        seconds={
+            "search": execution.search_ended - execution.search_started,
+            "reading": execution.loaded - execution.started,
+        },
     )

@@ -28,7 +28,8 @@ class Labelled(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[np.searchsorted(self.estimator.classes_, self.estimator.predict(X))]
+        positions = np.searchsorted(self.estimator.classes_, self.estimator.predict(X))
+        return np.asarray(self.classes_[positions])
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> np.ndarray:

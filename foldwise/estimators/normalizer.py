@@ -92,7 +92,7 @@ class Normalizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._matrix(X, numbers, self._filled(numbers, encoded))
 
     def _numbers(self, X: pd.DataFrame) -> dict[tuple[str, str], np.ndarray]:
-        numbers = {}
+        numbers: dict[tuple[str, str], np.ndarray] = {}
         for column in self.columns:
             if column.role == "date" and not column.clock:
                 parts = zip(DATE_PARTS, date_parts(X[column.name].to_numpy()), strict=True)

@@ -75,7 +75,7 @@ class DaskWorkers:
         self._open: set[_Ticket] = set()
         self._closed = threading.Event()
         try:
-            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TimeoutError):
             raise RunError(
                 f"No Dask scheduler answers at {address}. Start it, or leave --cluster out."

@@ -50,12 +50,10 @@ def contest(
     units: np.ndarray,
     seed: int,
 ) -> Decision:
-    """`pair` is the challenger's and the champion's predictions for rows that neither trained on."""
+    """`pair` is the challenger's and the champion's predictions for rows new to both."""
     enough = len(y) >= FEWEST_FAIR_ROWS and len(np.unique(units)) >= _FEWEST_FAIR_UNITS
     if pair is None or not enough or not np.isfinite(metric(y, pair[0])):
-        return Decision(
-            True, f"no contest was possible on the {len(y):,} rows that neither trained on"
-        )
+        return Decision(True, f"no contest was possible: {len(y):,} rows are new to both")
     new, old = (shown(metric(y, predicted)) for predicted in pair)
     figures = f"on the {len(y):,} rows that neither trained on ({metric.name} {new} against {old})"
     if statistics.is_worse(metric, y, pair, units, seed):

@@ -29,7 +29,7 @@ class RowKeys:
         return cls(plain, numbered, hashed)
 
     def remembered(self, rows: np.ndarray, units: np.ndarray) -> dict[str, np.ndarray]:
-        """What to store for `rows`. Natural repeats are told apart, so that more of them are new."""
+        """What to store for `rows`. Natural repeats are told apart, so further ones are new."""
         natural = pd.Series(units).groupby(self.plain).transform("nunique").to_numpy() > 1
         named = {f"name {name}": hashes[rows] for name, hashes in self.names.items()}
         found = {"rows": np.where(natural, self.numbered, self.plain)[rows], **named}

@@ -77,7 +77,7 @@ def sample_rows(y: np.ndarray, most: int | None, classes: bool) -> Any:
     return np.concatenate([np.arange(most - len(late)), np.array(late, dtype=int)])
 
 
-def _inputs(
+def inputs_of(
     block: Block, words: Words | None, algorithm: Algorithm, problem: Problem
 ) -> tuple[Any, np.ndarray, Any, Problem]:
     rows = sample_rows(block.y_fitted, algorithm.rows_allowed(problem), bool(problem.n_classes))
@@ -117,7 +117,7 @@ def score_path(
     started = time.perf_counter()
     try:
         with quietly():
-            X, y, held_out, local = _inputs(block, words, algorithm, problem)
+            X, y, held_out, local = inputs_of(block, words, algorithm, problem)
             for setting in path:
                 algorithm.check(setting, local)
             found = [_checked(one) for one in _sweep(algorithm, path, local, X, y, held_out)]
@@ -142,7 +142,7 @@ def fit_model(
 ) -> Fitted | Lost:
     try:
         with quietly():
-            X, y, _, problem = _inputs(block, words, algorithm, problem)
+            X, y, _, problem = inputs_of(block, words, algorithm, problem)
             started = time.perf_counter()
             estimator = estimator_for(algorithm, setting, problem).fit(X, y)
     except Exception as error:
@@ -156,7 +156,7 @@ def evaluate_model(
     classes = problem.n_classes
     try:
         with quietly():
-            X, y, held_out, _ = _inputs(block, words, algorithm, problem)
+            X, y, held_out, _ = inputs_of(block, words, algorithm, problem)
             started = time.perf_counter()
             own = _checked(predictions_of(estimator, X[:MOST_TRAINING_SCORES], classes))
             train = all_scores(y[:MOST_TRAINING_SCORES], own, classes)

@@ -54,7 +54,7 @@ class Outcome:
         }
 
     def refitted(self) -> Pipeline:
-        """The winner with its setting, on all rows: for service, where the latest rows matter most."""
+        """The winner on all rows: for service, where the latest rows matter most."""
         study, winner = self.study, self.ranking.winner
         rows = np.concatenate([study.split.train, study.split.test])
         rows = np.random.default_rng(study.job.seed).permutation(rows)

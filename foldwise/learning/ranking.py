@@ -33,13 +33,16 @@ def rank(study: Study, entries: list[Entry]) -> Ranking:
     metric = study.metric
     scored = [entry for entry in entries if entry.status == "ok"]
     failed = [entry for entry in entries if entry.status == "failed"]
-    if failed and all(entry.name == "baseline" for entry in scored):
+    if failed and (failed[0].name == "baseline" or len(scored) == 1):
         reasons = "".join(f"\n  {entry.name}: {entry.reason}" for entry in failed)
         raise RunError(f"Every algorithm failed.{reasons}")
     scored.sort(key=lambda entry: -metric.sign * float(f"{entry.cv[metric.name]:.11g}"))
     winner = scored[0]
+    baseline = next(entry for entry in scored if entry.name == "baseline")
     tied = frozenset(
-        entry.name for entry in scored if entry is winner or _ties(study, entry, winner)
+        entry.name
+        for entry in scored
+        if _ties(study, entry, winner) and not _outclassed(study, entry, winner, baseline)
     )
     interval, test = None, study.split.test
     if winner.evaluated and (predicted := winner.evaluated.predicted):
@@ -62,6 +65,14 @@ def _ties(study: Study, entry: Entry, winner: Entry) -> bool:
     rows, pair = split.validated, (entry.tuning.held_out, winner.tuning.held_out)
     y, units, level = study.data.y[rows], split.units[rows], statistics.LEVEL / 2
     return not statistics.is_worse(metric, y, pair, units, study.job.seed, level)
+
+
+def _outclassed(study: Study, entry: Entry, winner: Entry, baseline: Entry) -> bool:
+    """One ruined fold blinds a t-test, so that the worse an algorithm fails, the more it ties."""
+    name, sign = study.metric.name, study.metric.sign
+    always_behind = (sign * (winner.fold_scores(name) - entry.fold_scores(name)) > 0).all()
+    gap, lead = (sign * (winner.cv[name] - other.cv[name]) for other in (entry, baseline))
+    return bool(entry is not baseline and always_behind and gap > lead / 4)
 
 
 def _beats_chance(study: Study, winner: Entry, rivals: int) -> bool:

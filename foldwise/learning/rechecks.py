@@ -18,10 +18,10 @@ from foldwise.learning.study import Study
 Kind = Literal["group", "time"]
 _SUBJECT = re.compile(
     r"(?i:(?:^|[^a-z])(?:id|uid)$|#$|^(?:subject|patient|person|participant|user|customer|client"
-    r"|student|speaker|device|machine|animal|session|player|author|household|group)s?"
+    r"|student|speaker|device|machine|animal|session|player|author|household|group)"
     r".?(?:id|no|name|code|number)?$)|[a-z]I[dD]$|编号|[学工账卡]号|^(?:用户|患者|病人|客户|姓名|受试者)$"
 )
-_TIME = re.compile(r"(?i)^(?:year|time.?stamp|time|epoch|week|day|period|t|年份|时间)$")
+_TIME = re.compile(r"(?i)^(?:year|time.?stamp|time|epoch|week|day|period|年份|时间)$")
 _ROWS, _MOST_SUBJECTS = 20_000, 2
 
 

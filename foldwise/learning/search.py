@@ -148,7 +148,7 @@ class _Search:
         if race:
             race.post(self.algorithm.name, number, max(standings.values(), key=lambda s: s.score))
             leader = race.leader(number) if len(standings) > 1 else None
-        if len(rows) < FEWEST_ROWS:
+        if len(rows) < FEWEST_ROWS or self.algorithm.erratic:
             return
         for position in standings.keys() - survivors(standings, leader):
             self.trials[position].status = "dropped"

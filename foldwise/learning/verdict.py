@@ -27,7 +27,7 @@ def verdict(study: Study, ranking: Ranking, rechecks: list[Recheck]) -> list[str
         sentences.append(f"It beats the baseline, which scores {baseline}, by {lead}.")
     else:
         sentences.append(
-            f"Nothing beats the baseline ({baseline}) by more than chance: don't rely on these models."
+            f"Nothing beats the baseline ({baseline}) by more than chance. Don't use these."
         )
     if tied := [entry.name for entry in ranking.entries[1:] if entry.name in ranking.tied]:
         simplest = next(one.name for one in study.algorithms if one.name in ranking.tied)

@@ -65,7 +65,7 @@ def _one_to_one(cells: pd.Series, codes: np.ndarray, target: np.ndarray) -> bool
     if len(np.unique(codes)) != len(np.unique(target)) or np.mean(sizes[codes] > 1) < 0.8:
         return False
     floor = 1 - 0.01 * (1 - np.bincount(target).max() / len(target))
-    return min(_purity(codes, target), _purity(target, codes)) >= floor
+    return bool(min(_purity(codes, target), _purity(target, codes)) >= floor)
 
 
 def _skill(codes: np.ndarray, y: np.ndarray, classes: bool) -> float:

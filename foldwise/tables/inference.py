@@ -61,7 +61,7 @@ class Cells:
         if not isinstance(values, np.ndarray):
             return np.zeros(len(values), dtype=bool)
         if holds_numbers(self.raw):
-            return np.isinf(self.raw.to_numpy(dtype="float64", na_value=np.nan))
+            return np.asarray(np.isinf(self.raw.to_numpy(dtype="float64", na_value=np.nan)))
         return np.asarray(np.isnan(values) & (self.texts != "").to_numpy()[self.codes])
 
     def stray_note(self, column: Column, values: np.ndarray | pd.Categorical) -> list[str]:

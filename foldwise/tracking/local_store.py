@@ -75,6 +75,6 @@ def erase_deleted(workspace: Workspace, run_ids: list[str], model_ids: list[str]
 
     store = SqlAlchemyStore(uri_of(database_of(workspace)), artifact_root(workspace))
     for model_id in model_ids:
-        store._hard_delete_logged_model(model_id)  # type: ignore[no-untyped-call]
+        store._hard_delete_logged_model(model_id)
     for run_id in run_ids:
-        store._hard_delete_run(run_id)  # type: ignore[no-untyped-call]
+        store._hard_delete_run(run_id)

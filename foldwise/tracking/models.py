@@ -50,7 +50,7 @@ def log_model(store: Store, run: Run, name: str, pipeline: Pipeline, scratch: Pa
             pipeline,
             str(target),
             code_paths=[str(code)],
-            mlflow_model=Model(run_id=run_id, model_id=logged.model_id),  # type: ignore[no-untyped-call]
+            mlflow_model=Model(run_id=run_id, model_id=logged.model_id),
             serialization_format="pickle",
             signature=_signature(pipeline),
             pip_requirements=_requirements(),

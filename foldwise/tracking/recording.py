@@ -56,7 +56,7 @@ class Recording:
             for step, value in enumerate(values if isinstance(values, list) else [values])
             if value is not None
         ]
-        texts = [Param(key, str(value)[:6000]) for key, value in (params or {}).items()]  # type: ignore[no-untyped-call]
+        texts = [Param(key, str(value)[:6000]) for key, value in (params or {}).items()]
         self._client.log_batch(run_id or self.run_id, points, texts)
 
     def log_json(self, name: str, value: Any, run_id: str | None = None) -> None:

@@ -47,7 +47,7 @@ class Validation:
         return DataError(
             f"{self.origin} failed its expectations:"
             + "".join(f"\n  {finding}" for finding in self.failures[:20])
-            + f"\nMend the data. If the change is meant, edit {suite}, or run the job with --relearn."
+            + f"\nMend the data. If the change is meant, edit {suite}, or run with --relearn."
         )
 
     def accept(self, path: Path) -> None:

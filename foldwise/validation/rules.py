@@ -51,9 +51,9 @@ def learn_column(frame: pd.DataFrame, column: Column, classes: bool) -> Iterator
         yield _expect("column_values_to_be_in_set", "type", view, value_set=[own], mostly=floor)
     if classes:
         shares = cells.value_counts(normalize=True).sort_index()
-        figures, labels = {"shares": list(map(_short, shares))}, shares.index.tolist()
+        each, labels = {"shares": list(map(_short, shares))}, shares.index.tolist()
         kind = "column_distinct_values_to_contain_set"
-        yield _expect(kind, "classes", name, figures, value_set=labels)
+        yield _expect(kind, "classes", name, each, value_set=labels)
     elif column.role == "number" and not (_CALENDAR.match(name) or _counts_up(cells)):
         yield from _learn_amounts(name, cells, frame[size_view(name)].dropna())
     elif column.role == "category" and cells.nunique() <= _MOST_LISTED_LEVELS:

@@ -49,7 +49,7 @@ def typical_problem(task: Task) -> Problem:
 
 
 def check_names(job: Job, task: Task | None = None) -> None:
-    """Refuses a misspelt algorithm or grid key; once the task is known, also one that doesn't fit."""
+    """Refuses a misspelt algorithm or grid key, and one that doesn't fit a known task."""
     for name in (*job.algorithms, *job.grid):
         if name not in ALGORITHMS:
             raise InputError(f'No algorithm "{name}". {suggestion(name, ALGORITHMS)}')

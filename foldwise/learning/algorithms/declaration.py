@@ -107,6 +107,7 @@ class Algorithm:
     most_rows: Callable[[Problem], int] | None = None  # with more, it trains on a sample
     skip: Callable[[Problem], str | None] | None = None  # why it doesn't suit the table
     refuse: Callable[[Setting, Problem], None] | None = None  # raises for a setting out of bounds
+    erratic: bool = False  # one far-out row can ruin a fold, so no setting is dropped early
     scales_target: bool = True
     cost: int = 1  # 1 (least) to 5; the dear start first, so that none is left running alone
     promising: bool = False  # under a budget the cheap go first, and these with them

@@ -180,6 +180,7 @@ RIDGE, LASSO = (
         shared=("alpha",),
         sweep=_penalty_path,
         refuse=_refuse_wide,
+        erratic=True,
         cost=cost,
         complexity="alpha",
     )

@@ -1,0 +1,47 @@
+"""The pieces that a section is made of. The template escapes every text in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from foldwise.learning.metrics import Predictions
+from foldwise.learning.outcome import Outcome
+from foldwise.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Block:
+    """`kind` names a macro of the template."""
+
+    kind: str
+    title: str
+    content: Any
+    caption: str = ""
+    legend: Sequence[tuple[str, str]] = field(default_factory=tuple)  # (colour, text)
+    wide: bool = False
+
+
+def bars(title: str, rows: Sequence[tuple[str, float, str]], caption: str = "") -> Block:
+    """Rows of (label, length, figure). Labels stay in the page, where they can wrap."""
+    longest = max((abs(length) for _, length, _ in rows), default=0) or 1
+    shares = [(label, 100 * length / longest, figure) for label, length, figure in rows]
+    return Block("bars", title, shares, caption)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the sections draw from."""
+
+    outcome: Outcome
+    table: Table
+
+    @property
+    def held_out(self) -> tuple[np.ndarray, Predictions, str]:
+        """The winner's predictions for rows that it didn't learn from, and what those rows are."""
+        winner, split = self.outcome.ranking.winner, self.outcome.study.split
+        if winner.evaluated and winner.evaluated.predicted:
+            return split.test, winner.evaluated.predicted, "test rows"
+        assert winner.tuning.held_out
+        return split.validated, winner.tuning.held_out, "rows held out in cross-validation"

@@ -1,0 +1,105 @@
+"""Underfitting or overfitting."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from foldwise.learning.algorithms.declaration import without
+from foldwise.learning.diagnostics import BiasVariance, Curve
+from foldwise.learning.entries import Entry
+from foldwise.learning.search import Trial
+from foldwise.learning.study import Study
+from foldwise.report.blocks import Block, Subject, bars
+from foldwise.report.charts import BLUE, INK, ORANGE, axes, chart, colour, tick
+from foldwise.result import shown
+
+_TAUGHT, _MOST_CHARTS = ("knn", "decision_tree", "polynomial", "ridge"), 4
+
+
+def learning(subject: Subject, curve: Curve) -> Iterator[Block]:
+    plot = axes("training rows", subject.outcome.study.metric.name)
+    plot.plot(curve.rows, curve.train, "o-", color=ORANGE)
+    plot.plot(curve.rows, curve.validation, "D-", color=BLUE)
+    if curve.rows[-1] > 40 * curve.rows[0]:
+        plot.set_xscale("log")
+        plot.set_xticks(curve.rows, [tick(float(f"{rows:.2g}")) for rows in curve.rows])
+        plot.minorticks_off()
+    caption = (
+        "A gap that stays wide is overfitting. Lines that meet at a poor score are underfitting."
+    )
+    yield chart("Learning curve", plot, caption, [(ORANGE, "training"), (BLUE, "validation")])
+
+
+def bias_and_variance(subject: Subject, parts: BiasVariance) -> Iterator[Block]:
+    classes = bool(subject.outcome.study.data.labels)
+    rows = [
+        (name, size, f"{size:.1%}" if classes else shown(size))
+        for name, size in (("bias and noise", parts.bias), ("variance", parts.variance))
+    ]
+    meaning = (
+        "Bias: the rows that their majority gets wrong. Variance: how often one disagrees with it."
+        if classes
+        else "Bias: the squared error of their average. Variance: how far each strays from it."
+    )
+    caption = f"From {parts.fits} fits of the winner on {parts.rows:,} resampled rows. {meaning}"
+    yield bars("Bias and variance", rows, caption)
+
+
+def complexity(subject: Subject) -> Iterator[Block]:
+    study, entries = subject.outcome.study, subject.outcome.ranking.entries
+    tuned = [entry for entry in entries if entry.status == "ok" and _varied(study, entry)]
+    tuned.sort(key=lambda entry: (entry is not entries[0], entry.name not in _TAUGHT))
+    for entry in tuned[:_MOST_CHARTS]:
+        yield _against_complexity(study, entry)
+
+
+def _varied(study: Study, entry: Entry) -> list[str]:
+    """The keys with several values, the one that measures complexity first."""
+    grid = entry.algorithm.grid(study.problem)
+    keys = [key for key in grid if len(grid[key]) > 1]
+    return sorted(keys, key=lambda key: (key != entry.algorithm.complexity, -len(grid[key])))
+
+
+def _against_complexity(study: Study, entry: Entry) -> Block:
+    metric, (key, *others) = study.metric.name, _varied(study, entry)
+    grid, second = entry.algorithm.grid(study.problem), others[:1]
+    rest = without(entry.setting, key, *second)
+    trials = [t for t in entry.tuning.trials if t.cv and without(t.setting, key, *second) == rest]
+    # Settings that the race dropped are only comparable on the folds that all of them reached.
+    folds = set.intersection(*(set(trial.scores) for trial in trials))
+    whole = len(folds) == len(study.split.folds)
+
+    def score(trial: Trial) -> float:
+        if whole or len(study.split.folds) > 20:
+            return trial.cv.get(metric, np.nan)
+        return float(np.mean([trial.scores[fold].get(metric, np.nan) for fold in folds]))
+
+    plot, legend, values = axes(f"{key} (simpler on the left)", metric), [], grid[key]
+    for position, level in enumerate(grid[second[0]][:8] if second else [None]):
+        line = [trial for trial in trials if not second or trial.setting[second[0]] == level]
+        places = [values.index(trial.setting[key]) for trial in line]
+        plot.plot(places, list(map(score, line)), "o-", color=colour(position))
+        legend += [(colour(position), f"{second[0]} {level}")] if second else []
+    assert entry.tuning.best
+    plot.plot(
+        values.index(entry.setting[key]),
+        score(entry.tuning.best),
+        "o",
+        ms=10,
+        mfc="none",
+        color=INK,
+    )
+    step = len(values) // 10 + 1
+    plot.set_xticks(range(0, len(values), step), list(map(str, values[::step])))
+    scores = np.array(list(map(score, trials)))
+    if study.metric.sign < 0 and np.nanmax(scores) > 30 * np.nanmin(scores) > 0:
+        plot.set_yscale("log")
+        plot.yaxis.set_major_formatter(tick)
+        plot.minorticks_off()
+    where = (
+        "all folds"
+        if whole
+        else f"the {len(folds)} of {len(study.split.folds)} folds that every setting ran on"
+    )
+    caption = f"Validation score on {where}. The ring is the setting that was chosen."
+    return chart(f"Complexity of {entry.name}", plot, caption, legend)

@@ -1,0 +1,122 @@
+"""The winner's errors, on rows that it didn't learn from."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+
+from foldwise.report.blocks import Block, Subject
+from foldwise.report.charts import GREY, MOST_POINTS, axes, chart, colour, points
+from foldwise.result import shown
+
+_MOST_CLASSES, _MOST_CURVES, _WORST_ROWS, _SHOWN_COLUMNS = 30, 10, 10, 6
+
+
+def _commonest(y: np.ndarray, most: int) -> np.ndarray:
+    classes, counts = np.unique(y, return_counts=True)
+    return np.sort(classes[np.argsort(-counts, kind="stable")[:most]])
+
+
+def confusion(subject: Subject) -> Iterator[Block]:
+    data = subject.outcome.study.data
+    if not data.labels:
+        return
+    rows, predicted, which = subject.held_out
+    y, guess = data.y[rows], predicted.values
+    classes = _commonest(np.concatenate([y, guess]), _MOST_CLASSES)
+    labels = [str(data.labels[position]) for position in classes]
+    counts = metrics.confusion_matrix(y, guess, labels=classes)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    cut = f" Only the {_MOST_CLASSES} commonest classes are shown." * (
+        len(data.labels) > _MOST_CLASSES
+    )
+    caption = f"{len(y):,} {which}. Each line is a true class, each column a predicted one.{cut}"
+    content = {"labels": labels, "counts": counts.tolist(), "shares": shares.tolist()}
+    yield Block("matrix", "Confusion matrix", content, caption, wide=len(labels) > 10)
+    figures = metrics.precision_recall_fscore_support(y, guess, labels=classes, zero_division=0)
+    lines = [
+        [label, *(f"{rate:.3f}" for rate in rates), f"{int(count):,}"]
+        for label, *rates, count in zip(labels, *figures, strict=True)
+    ]
+    heading = ["class", "precision", "recall", "F1", "rows"]
+    caption = (
+        "Precision: how often that prediction is right. Recall: how much of the class is found."
+    )
+    yield Block(
+        "table", "Each class", {"heading": heading, "lines": lines, "numbers": range(1, 5)}, caption
+    )
+
+
+def curves(subject: Subject) -> Iterator[Block]:
+    data = subject.outcome.study.data
+    rows, predicted, _ = subject.held_out
+    y = data.y[rows]
+    if predicted.scores is None or len(np.unique(y)) < 2:
+        return
+    rarer = [1 if 2 * y.sum() <= 1.2 * len(y) else 0]
+    classes = rarer if len(data.labels) == 2 else _commonest(y, _MOST_CURVES).tolist()
+    roc, precise = axes("false positive rate", "true positive rate"), axes("recall", "precision")
+    roc.plot([0, 1], [0, 1], "--", color=GREY, lw=1)
+    areas, averages = [], []
+    for position, chosen in enumerate(classes):
+        own, scores, tint = y == chosen, predicted.scores[:, chosen], colour(position)
+        false, true, _ = metrics.roc_curve(own, scores)
+        precision, recall, _ = metrics.precision_recall_curve(own, scores)
+        roc.plot(false, true, color=tint)
+        precise.plot(recall, precision, color=tint, drawstyle="steps-post")
+        label = data.labels[chosen]
+        areas.append((tint, f"{label}: {metrics.auc(false, true):.3f}"))
+        averages.append((tint, f"{label}: {metrics.average_precision_score(own, scores):.3f}"))
+    precise.set_ylim(-0.03, 1.03)
+    yield chart(
+        "ROC curve", roc, "The figure is the area under the curve; guessing gives 0.5.", areas
+    )
+    yield chart("Precision and recall", precise, "The figure is the average precision.", averages)
+
+
+def residuals(subject: Subject) -> Iterator[Block]:
+    data = subject.outcome.study.data
+    if data.labels:
+        return
+    rows, predicted, which = subject.held_out
+    y, guess = data.y[rows][:MOST_POINTS], predicted.values[:MOST_POINTS]
+    plot = axes(f"actual {data.target.name}", "predicted")
+    plot.plot([y.min(), y.max()], [y.min(), y.max()], "--", color=GREY, lw=1)
+    points(plot, y, guess)
+    yield chart("Predicted against actual", plot, f"{len(y):,} {which}. On the line, it is exact.")
+    plot = axes("predicted", "actual − predicted")
+    plot.axhline(0, ls="--", color=GREY, lw=1)
+    points(plot, guess, y - guess)
+    yield chart("Residuals", plot, "A bend or a funnel here is a pattern that the model misses.")
+
+
+def _cell(value: object) -> str:
+    text = "" if pd.api.types.is_scalar(value) and pd.isna(value) else str(value)
+    return text if len(text) <= 160 else f"{text[:159]}…"
+
+
+def worst_rows(subject: Subject, leading: list[str]) -> Iterator[Block]:
+    """`leading` are the columns that matter most."""
+    data = subject.outcome.study.data
+    rows, predicted, which = subject.held_out
+    y, guess, places = data.y[rows], predicted.values, np.arange(len(rows))
+    wrongness = np.abs(y - guess) if not data.labels else 1.0 * (y != guess)
+    if data.labels and predicted.scores is not None:
+        wrongness *= 1e-9 + predicted.scores[places, guess] - predicted.scores[places, y]
+    worst = [n for n in np.argsort(-wrongness, kind="stable")[:_WORST_ROWS] if wrongness[n] > 0]
+    if not worst:
+        return
+    names = [name for name in dict.fromkeys([*leading, *data.values]) if name in data.values]
+    cells = subject.table.cells.iloc[data.rows[rows[worst]]][names[:_SHOWN_COLUMNS]]
+
+    def answer(value: float) -> str:
+        return str(data.labels[int(value)]) if data.labels else shown(value)
+
+    lines = [
+        [str(line), answer(y[n]), answer(guess[n]), *map(_cell, values)]
+        for n, (line, *values) in zip(worst, cells.itertuples(), strict=True)
+    ]
+    content = {"heading": ["line", "actual", "predicted", *cells], "lines": lines, "numbers": ()}
+    caption = f"Among the {which}. Some may be errors in the data."
+    yield Block("table", "The rows it got most wrong", content, caption, wide=True)

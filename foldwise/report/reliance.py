@@ -1,0 +1,85 @@
+"""What the models rely on: columns, coefficients and words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from foldwise.estimators.words import CAPITALS, Tally
+from foldwise.learning.details import feature_names, own_units
+from foldwise.report.blocks import Block, Subject, bars
+
+_MOST_BARS, _MOST_WORDS, _MOST_CLASSES, _ROWS = 15, 12, 4, 10_000
+
+
+def _figure(value: float, digits: int) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.{digits}g}"
+
+
+def importance(subject: Subject, found: pd.DataFrame) -> Iterator[Block]:
+    study = subject.outcome.study
+    which = "test rows" if len(study.split.test) else "training rows, since none were held out"
+    rows = [
+        (str(name), max(loss, 0), _figure(loss, 3))
+        for name, loss in found["loss"].head(_MOST_BARS).items()
+    ]
+    caption = (
+        f"What the winner's {study.metric.name} loses when a column is shuffled, on {which}. "
+        "Columns that say the same thing share the credit."
+    )
+    yield bars("Permutation importance", rows, caption)
+
+
+def coefficients(subject: Subject) -> Iterator[Block]:
+    study = subject.outcome.study
+    assert study.normalizer
+    names, labels = feature_names(study.normalizer), study.data.labels
+    for entry in subject.outcome.ranking.entries if names else ():
+        if entry.pipeline is None or (linear := own_units(entry.pipeline)) is None:
+            continue
+        sample = study.normalizer.transform(study.data.values.take(study.split.train[:2000]))
+        spread = sample.std(axis=0, dtype="float64")
+        if (scaler := study.normalizer.scaler_) is not None:
+            unscaled = scaler.inverse_transform(sample[:, : study.normalizer.n_scaled_])
+            spread[: study.normalizer.n_scaled_] = unscaled.std(axis=0)
+        for position, (weights, intercept) in enumerate(list(zip(*linear, strict=True))[:3]):
+            effects = weights[: len(names)] * spread
+            top = np.argsort(-np.abs(effects), kind="stable")[:_MOST_BARS]
+            towards = ""
+            if labels:
+                classes = entry.pipeline["model"].classes_
+                towards = f", towards {classes[1 if len(classes) == 2 else position]}"
+            caption = (
+                f"Figures are per unit of the column; the intercept is {_figure(intercept, 6)}. "
+                "Bars show the effect of a typical change."
+            )
+            rows = [(names[n], effects[n], _figure(weights[n], 4)) for n in top]
+            yield bars(f"Coefficients of {entry.name}{towards}", rows, caption)
+        return
+
+
+def marking_words(subject: Subject) -> Iterator[Block]:
+    """Log odds over their standard error (Monroe, Colaresi and Quinn, 2008)."""
+    data, rows = subject.outcome.study.data, subject.outcome.study.split.train[:_ROWS]
+    if not (data.texts and data.labels):
+        return
+    tally, y = Tally.of(data.values.take(rows), data.texts), data.y[rows]
+    present = tally.counts > 0
+    everywhere = np.asarray(present.sum(axis=0)).ravel()
+    for chosen in np.argsort(-np.bincount(y), kind="stable")[
+        : min(_MOST_CLASSES, len(np.unique(y)))
+    ]:
+        own = np.asarray(present[y == chosen].sum(axis=0)).ravel()
+        size = int((y == chosen).sum())
+        cells = (
+            np.array([own, size - own, everywhere - own, len(y) - size - everywhere + own]) + 0.5
+        )
+        odds = np.log(cells[0] / cells[1]) - np.log(cells[2] / cells[3])
+        strength = odds / np.sqrt((1 / cells).sum(axis=0))
+        lines = []
+        for n in np.argsort(-strength, kind="stable")[:_MOST_WORDS]:
+            word = tally.terms[n][1].replace(CAPITALS, "(a word in capitals)")
+            shares = f"{own[n] / size:.0%} / {(everywhere[n] - own[n]) / max(len(y) - size, 1):.0%}"
+            lines += [(word, strength[n], shares)] if strength[n] > 0 else []
+        caption = "The share of this class's rows that hold the word, and of all other rows."
+        yield bars(f"Words that mark {data.labels[chosen]}", lines, caption)
