@@ -10,6 +10,7 @@ from prefect import flow
 from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
+from foldwise.errors import counted
 from foldwise.flows.resources import Resources, prepared, resources_for
 from foldwise.flows.startup import end_with_parent, quiet_libraries
 from foldwise.job import Job
@@ -44,22 +45,31 @@ def _stages(execution: Execution, unattended: bool) -> Result:
     validation = _done(accept.submit(execution, validated, study))
     study = _done(normalize.submit(execution, study))
     study = _done(bag_of_words.submit(study))
-    algorithms = study.result().algorithms
-    if job.search == "race" and job.budget is None:
-        execution.race = Race(algorithm.name for algorithm in algorithms)
-    progress.info(f"Comparing {len(algorithms)} algorithms.")
-    steps, entries = [], []
-    for algorithm in algorithms:
-        tuning = _for(algorithm.name, cross_validate).submit(execution, study, algorithm)
-        entry = _for(algorithm.name, train).submit(study, tuning)
-        entries.append(_for(algorithm.name, evaluate).submit(execution, study, entry))
-        steps += [tuning, entry, entries[-1]]
-    for step in steps:
-        _done(step)
+    entries = _compare(execution, study)
     outcome = _done(rank.submit(study, entries))
     challenged = _done(challenge.submit(execution, validated, outcome))
     registered = _done(register.submit(execution, validated, outcome, challenged))
     return report.submit(execution, validated, validation, outcome, registered).result()
+
+
+def _compare(execution: Execution, study: Any) -> list[Any]:
+    """Three tasks for each algorithm; the futures of the last."""
+    algorithms, waves = study.result().algorithms, study.result().waves()
+    if execution.job.search == "race" and execution.job.budget is None:
+        execution.race = Race(algorithm.name for algorithm in algorithms)
+    progress.info(f"Comparing {counted(len(algorithms), 'algorithm')}.")
+    entries = {}
+    for wave in waves:
+        steps = []
+        for algorithm in wave:
+            name = algorithm.name
+            tuning = _for(name, cross_validate).submit(execution, study, algorithm)
+            entry = _for(name, train).submit(study, tuning)
+            entries[name] = _for(name, evaluate).submit(execution, study, entry)
+            steps += [tuning, entry, entries[name]]
+        for step in steps:
+            _done(step)
+    return [entries[algorithm.name] for algorithm in algorithms]
 
 
 def _done(future: Any) -> Any:

@@ -78,9 +78,14 @@ class Race:
 
 
 def survivors(standings: Mapping[int, Standing], leader: Standing | None) -> set[int]:
-    """The algorithm's best setting, and those not clearly behind it or the overall leader."""
-    best = max(standings, key=lambda position: standings[position].score)
-    rivals = [standings[best], *([leader] if leader else [])]
-    return {best} | {
-        position for position, own in standings.items() if not any(map(own.is_behind, rivals))
-    }
+    """The settings that aren't clearly behind the algorithm's best, or the overall leader.
+
+    An algorithm that can't win keeps just one: the simplest, and so cheapest, near its own best.
+    """
+    best = max(standings.values(), key=lambda own: own.score)
+    near = {position for position, own in standings.items() if not own.is_behind(best)}
+    if leader is None:
+        return near
+    if best.is_behind(leader):
+        return {min(near)}
+    return {p for p in near if standings[p] is best or not standings[p].is_behind(leader)}

@@ -9,7 +9,7 @@ from foldwise.learning import statistics
 from foldwise.learning.entries import Entry
 from foldwise.learning.study import Study
 
-_FEWEST_TEST_ROWS = 30
+_FEWEST_TEST_ROWS, _UNCONFIRMED_LEVEL = 30, 0.01
 
 
 @dataclass(frozen=True)
@@ -83,13 +83,10 @@ def _beats_chance(study: Study, winner: Entry, rivals: int) -> bool:
     chance = statistics.chance_of(
         study.metric, y[rows], winner.tuning.held_out, split.units[rows], seed
     )
-    # The folds chose the winner, so they flatter it: the bar rises with the number of rivals.
-    if chance > statistics.LEVEL / rivals:
-        return False
     predicted, units = winner.evaluated.predicted, split.units[split.test]
+    # The folds chose the winner, so they flatter it: the bar rises with the number of rivals.
     if predicted is None or len(np.unique(units)) < _FEWEST_TEST_ROWS:
-        return True
-    return (
-        statistics.chance_of(study.metric, y[split.test], predicted, units, seed)
-        <= statistics.LEVEL
-    )
+        # They also share training rows, which makes luck likelier than shuffling shows.
+        return chance <= max(_UNCONFIRMED_LEVEL / rivals, statistics.SMALLEST_P)
+    confirmed = statistics.chance_of(study.metric, y[split.test], predicted, units, seed)
+    return chance <= statistics.LEVEL / rivals and confirmed <= statistics.LEVEL

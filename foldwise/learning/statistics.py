@@ -10,6 +10,7 @@ from foldwise.learning.metrics import Metric, Predictions
 LEVEL = 0.05
 _RESAMPLES, _FEWEST_RESAMPLES, _RESAMPLED_ROWS = 1000, 100, 10_000_000
 _PERMUTATIONS, _PERMUTED_ROWS = 999, 10_000
+SMALLEST_P = 1 / (1 + _PERMUTATIONS)
 
 
 def corrected_t(differences: np.ndarray, size_ratio: float) -> float:

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -118,12 +119,20 @@ class Study:
         label = f"{self.name} {function.__name__} {fold} {detail}"
         return Call(label, function, (f"{self.name}-table{fold}", words), arguments)
 
+    def waves(self) -> list[list[Algorithm]]:
+        """All at once; or under a budget, the cheap and promising before any other may begin."""
+
+        def tier(algorithm: Algorithm) -> float:
+            cost = min(algorithm.cost, 1.5) if algorithm.promising else algorithm.cost
+            return 0 if self.deadline is None else cost
+
+        return [list(wave) for _, wave in groupby(sorted(self.algorithms, key=tier), key=tier)]
+
     def rank(self, algorithm: Algorithm) -> int:
-        """Who goes first in the queue."""
+        """Who goes first in the queue. Under a budget, one finishes before the next begins."""
         if self.deadline is None:
             return -algorithm.cost
-        tier = min(algorithm.cost, 1.5) if algorithm.promising else algorithm.cost
-        return int(tier * 100) + [one.name for one in self.algorithms].index(algorithm.name)
+        return [one.name for one in self.algorithms].index(algorithm.name)
 
     def pipeline(self, algorithm: Algorithm, estimator: Any) -> Pipeline:
         """From raw cells to the user's own labels, out of the parts that were scored."""

@@ -78,7 +78,7 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]
         yield from ((number, _split(line, separator)) for number, line in enumerate(lines, 1))
         return
     separator = separator or "\0"
-    sample = [_split(line, separator) for line in _sample(lines)]
+    sample = list(csv.reader(_sample(lines), delimiter=separator, skipinitialspace=True))
     width = _usual([len(row) for row in sample])[0]
     edges = {row[side] for row in sample if len(row) == width for side in (0, -1)}
     edges = {cell for cell in edges if sum(cell in (row[0], row[-1]) for row in sample) > 1}

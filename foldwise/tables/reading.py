@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Collection
 from dataclasses import replace
@@ -102,12 +103,18 @@ def _contents(path: Path) -> bytes:
     return data
 
 
+def _each_word_once(data: bytes) -> bytes:
+    """A table repeats its levels, and chardet takes 男 and 女 over and over for Western text."""
+    if data.isascii() or b"\0" in data[:4096]:
+        return data
+    return b" ".join(dict.fromkeys(re.findall(rb"(?:[\x80-\xff][0-9]?[@-~]*)+", data)))
+
+
 def _lines(data: bytes, encoding: str | None, origin: str, head: bool) -> tuple[list[str], str]:
     if not data:
         return [], "utf-8"
-    guess = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS).get(
-        "encoding"
-    )
+    sample = _each_word_once(data)
+    guess = encoding or chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)["encoding"]
     if not isinstance(guess, str):
         raise InputError(
             f"{origin} is a binary file, or text with control characters. foldwise reads CSV, "

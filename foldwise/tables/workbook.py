@@ -63,7 +63,7 @@ def _candidates(book: CalamineWorkbook, wanted: str | None, origin: str) -> list
 
 
 def _rows(book: CalamineWorkbook, name: str, origin: str) -> pd.DataFrame:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     check_limit("columns", sheet.width, origin)
     rows = pd.DataFrame(sheet.to_python(), dtype=object)
     return rows.set_axis(rows.index + 1 + (sheet.start or (0, 0))[0])

@@ -1,0 +1,209 @@
+"""Small tables, and ways to run foldwise on them."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from threadpoolctl import threadpool_limits
+from typer.testing import CliRunner
+
+from foldwise import processes
+from foldwise.cli.app import app
+from foldwise.errors import FoldwiseError
+from foldwise.job import Job
+from foldwise.learning import entries, search
+from foldwise.learning.algorithms import algorithms_for
+from foldwise.learning.metrics import metric_for
+from foldwise.learning.outcome import conclude
+from foldwise.learning.race import Race
+from foldwise.learning.splitting import split_rows
+from foldwise.learning.study import Study
+from foldwise.tables.audit import audit
+from foldwise.tables.reading import from_frame
+from foldwise.tables.roles import choices_of, prepare
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+
+
+def customers(rows=300, seed=0, first_id=0):
+    """A mixed table with a class `churn` and an amount `bill` that depend on the rest."""
+    random = np.random.default_rng(seed)
+    age, spend = random.integers(18, 80, rows), random.lognormal(6, 0.5, rows).round(2)
+    plan = random.choice(["basic", "plus", "pro"], rows)
+    risk = (age - 45) / 10 + 1.5 * (plan == "basic") + random.normal(0, 0.7, rows)
+    days = np.datetime64("2024-01-01") + random.integers(0, 600, rows)
+    return pd.DataFrame(
+        {
+            "id": np.arange(rows) + first_id + 1,
+            "age": age,
+            "spend": np.where(random.random(rows) < 0.05, np.nan, spend),
+            "plan": plan,
+            "joined": days.astype(str),
+            "churn": np.where(risk > 0.5, "Yes", "No"),
+        }
+    )
+
+
+def amounts(rows=300, seed=0, width=3, noise=0.5):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(rows, width))).add_prefix("x")
+    return frame.assign(y=3 * frame["x0"] - frame["x1"] + random.normal(0, noise, rows))
+
+
+def noise(rows=300, seed=0, width=4):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(rows, width))).add_prefix("x")
+    return frame.assign(y=random.choice(["a", "b"], rows))
+
+
+def save(frame, path="table.csv", **options):
+    """As a file that was finished long ago, so that no run waits for it."""
+    frame.to_csv(path, index=False, **options)
+    os.utime(path, (0, 0))
+    return str(path)
+
+
+class Inline:
+    """Runs units of work in this process, through pickle as a worker would."""
+
+    def __init__(self):
+        self.shared = {}
+
+    def share(self, key, value):
+        self.shared[key] = value
+
+    def run(self, calls, rank=0, deadline=None):
+        def perform(call):
+            function, arguments = pickle.loads(pickle.dumps((call.function, call.arguments)))
+            return function(*(self.shared[key] for key in call.shared), *arguments)
+
+        with threadpool_limits(1, user_api="openmp"):
+            return list(map(perform, calls))
+
+
+def audited(frame, target="y", **options):
+    job, table = Job(data="table", target=target, **options), from_frame(frame, "table")
+    data = prepare(table, job)
+    split = split_rows(data, job.folds, job.test_size, job.seed)
+    return audit(data.noting(*split.notes), split.train, choices_of(table, job).use), split, job
+
+
+def study_of(frame, target="y", executor=None, **options):
+    return study_from(*audited(frame, target, **options), executor)
+
+
+def study_from(data, split, job, executor=None):
+    metric, algorithms = metric_for(job.metric, len(data.labels)), algorithms_for(job, data.task)
+    study = Study("main", data, split, job, metric, tuple(algorithms), executor or Inline())
+    return study.normalized().with_words()
+
+
+def finish(study):
+    """The flow's learning stages, without the flow."""
+    race = Race(algorithm.name for algorithm in study.algorithms)
+
+    def entry(algorithm):
+        return entries.evaluate(study, entries.train(study, search.tune(study, algorithm, race)))
+
+    with threadpool_limits(1), ThreadPoolExecutor(len(study.algorithms)) as threads:
+        return conclude(study, list(threads.map(entry, study.algorithms)))
+
+
+def compare(frame, target="y", **options):
+    return finish(study_of(frame, target, **options))
+
+
+@dataclass
+class Reply:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+def cli(*words):
+    """The command line in this process, which saves the imports."""
+    result = CliRunner().invoke(app, list(map(str, words)))
+    if isinstance(result.exception, FoldwiseError):
+        return Reply(
+            result.exception.exit_code, result.stdout, f"{result.stderr}{result.exception}"
+        )
+    if result.exception and not isinstance(result.exception, SystemExit):
+        raise result.exception
+    return Reply(result.exit_code, result.stdout, result.stderr)
+
+
+def run(source, *words):
+    return cli("run", source, *words, "--json").json
+
+
+def line(result, algorithm):
+    return next(entry for entry in result["leaderboard"] if entry["algorithm"] == algorithm)
+
+
+def scores(result):
+    keys = ("algorithm", "status", "params", "cv_mean", "cv_std", "tied", "train", "test")
+    return [{key: entry[key] for key in keys} for entry in result["leaderboard"]]
+
+
+def alone():
+    """The environment of a user who has no server."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+
+
+def shell(*words, program=BIN / "foldwise", **options):
+    done = subprocess.run(
+        [program, *map(str, words)], capture_output=True, encoding="utf-8", timeout=400, **options
+    )
+    return Reply(done.returncode, done.stdout, done.stderr)
+
+
+@contextmanager
+def background(*words, log, **options):
+    """A process that is ended with all of its children. Its output goes to the file `log`."""
+    with Path(log).open("w") as output:
+        process = subprocess.Popen(list(map(str, words)), stdout=output, stderr=output, **options)
+    try:
+        yield process
+    finally:
+        with suppress(psutil.Error):
+            family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]
+            processes.end(family, patience=5)
+        process.wait()
+
+
+def eventually(condition, seconds=180):
+    limit = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < limit, "it never happened"
+        time.sleep(0.1)
+    return found
+
+
+def all_gone(family):
+    def gone(process):
+        try:
+            return not process.is_running() or process.status() == "zombie"
+        except psutil.Error:
+            return True
+
+    return eventually(lambda: all(map(gone, family)), 40)
+
+
+def deadly_sweep(*_):
+    os._exit(1)

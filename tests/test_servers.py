@@ -1,0 +1,218 @@
+"""PostgreSQL, an MLflow server on it, and a Prefect server: all real, all on loopback."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from urllib.parse import quote
+
+import pandas as pd
+import pytest
+import sqlalchemy
+from support import BIN, alone, background, cli, customers, eventually, run, save, scores, shell
+
+from foldwise import processes
+
+PASSWORD = "s3cr3t@Pa55/word"
+WORDS = ("--target", "churn", "--name", "shared", "--algorithms", "logistic_ovr,extra_trees")
+POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """A function from a database's name to its URL."""
+    if POSTGRES is None:
+        pytest.skip("Debian's postgresql is not installed")
+    pytest.importorskip("psycopg", reason="the postgres extra is not installed")
+    user, port = ({"user": "postgres"} if os.geteuid() == 0 else {}), processes.free_port()
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        (folder := Path(name)).joinpath("password").write_text(PASSWORD)
+        if user:
+            shutil.chown(folder, "postgres")
+        setup = [
+            "-D",
+            folder / "data",
+            "-U",
+            "team",
+            "-A",
+            "scram-sha-256",
+            "-E",
+            "UTF8",
+            "--no-sync",
+        ]
+        subprocess.run(
+            [POSTGRES / "initdb", *setup, "--pwfile", folder / "password"],
+            check=True,
+            cwd=folder,
+            **user,
+        )
+        options = ("-D", folder / "data", "-h", "127.0.0.1", "-p", port, "-k", folder, "-F")
+        stack.enter_context(
+            background(POSTGRES / "postgres", *options, log=folder / "log", cwd=folder, **user)
+        )
+        eventually(lambda: "ready to accept" in (folder / "log").read_text())
+
+        def url(database, password=PASSWORD):
+            return f"postgresql://team:{quote(password, safe='')}@127.0.0.1:{port}/{database}"
+
+        with engine(url("postgres")).connect() as connection:
+            connection.exec_driver_sql("CREATE DATABASE mlflow")
+            connection.exec_driver_sql("CREATE SEQUENCE counter")
+            customers(600).to_sql("people", connection, index=False)
+        yield url
+
+
+def engine(url):
+    url = url.replace("postgresql:", "postgresql+psycopg:")
+    return sqlalchemy.create_engine(
+        url, isolation_level="AUTOCOMMIT", poolclass=sqlalchemy.NullPool
+    )
+
+
+class Servers:
+    def __init__(self, folder, postgres):
+        self.folder, self.running = folder, ExitStack()
+        ports = [processes.free_port() for _ in range(2)]
+        self.urls = {
+            "MLFLOW_TRACKING_URI": f"http://127.0.0.1:{ports[0]}",
+            "PREFECT_API_URL": f"http://127.0.0.1:{ports[1]}/api",
+        }
+        store = postgres("mlflow").replace("postgresql:", "postgresql+psycopg:")
+        self.commands = {
+            "mlflow": (
+                "server",
+                "--backend-store-uri",
+                store,
+                "--artifacts-destination",
+                folder / "artifacts",
+                "--workers",
+                1,
+                "--port",
+                ports[0],
+            ),
+            "prefect": ("server", "start", "--no-ui", "--port", ports[1]),
+        }
+
+    def start(self):
+        environment = alone() | {
+            "PREFECT_HOME": str(self.folder / "prefect"),
+            "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        }
+        environment["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+        for name, words in self.commands.items():
+            options = {"log": self.folder / f"{name}.out", "cwd": self.folder, "env": environment}
+            self.running.enter_context(
+                background(BIN / name, *words, "--host", "127.0.0.1", **options)
+            )
+        eventually(lambda: all(map(processes.answers, self.urls.values())))
+
+
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory, postgres):
+    servers = Servers(tmp_path_factory.mktemp("servers"), postgres)
+    with servers.running:
+        servers.start()
+        yield servers
+
+
+def test_a_query_runs_into_the_shared_servers_and_leaves_no_password(here, postgres, servers):
+    environment, url = alone() | servers.urls, postgres("postgres")
+    first = shell(
+        "run",
+        url,
+        "--query",
+        "SELECT * FROM people",
+        *WORDS,
+        "--workspace",
+        "one",
+        "--json",
+        env=environment,
+    )
+    assert first.json["rows"]["read"] == 600
+    assert first.json["tracking_uri"] == servers.urls["MLFLOW_TRACKING_URI"]
+    assert not Path("one/mlruns/mlflow.db").exists() and not Path("one/.foldwise/prefect").exists()
+
+    def second(*words):
+        return shell(*words, "--workspace", "two", "--json", env=environment | {"PEOPLE": url})
+
+    Path("job.toml").write_text('data = "${PEOPLE}"\nquery = "SELECT * FROM people"')
+    replies = [
+        second("predict", "shared", save(customers(5, seed=3), "new.csv")),
+        second("validate", "shared", "new.csv"),
+        second("run", "job.toml", *WORDS),
+        second("run", "job.toml", *WORDS, "--force"),
+        second("prune", "shared", "--keep", 1),
+    ]
+    assert len(replies[0].json) == 5 and replies[1].json["success"]
+    assert replies[2].json["status"] == "unchanged" and Path(replies[2].json["report"]).exists()
+    assert (replies[3].json["champion"], replies[4].json["versions"]) == (2, [1])
+    replies += [second("run", postgres("postgres", PASSWORD + "x"), "--query", "SELECT 1")]
+    assert replies[-1].code == 2 and "authentication failed" in replies[-1].err
+
+    dump = subprocess.run(
+        [POSTGRES / "pg_dump", postgres("mlflow")], capture_output=True, check=True
+    ).stdout
+    files = [file for root in (here, servers.folder) for file in root.rglob("*") if file.is_file()]
+    stored = [dump, *(file.read_bytes() for file in files if file.suffix != ".out")]
+    stored += [(reply.out + reply.err).encode() for reply in (first, *replies)]
+    assert b"logistic_ovr" in dump and any(file.name == "prefect.db" for file in files)
+    assert not any(b"s3cr3t" in content for content in stored)
+
+
+def test_an_outage_in_mid_run_loses_no_finished_work(here, servers):
+    words = (
+        "run",
+        save(customers(1500)),
+        *WORDS,
+        "--name",
+        "outage",
+        "--search",
+        "exhaustive",
+        "--json",
+    )
+    with ThreadPoolExecutor() as threads:
+        running = threads.submit(shell, *words, env=alone() | servers.urls)
+        eventually(lambda: len(list(here.glob(".foldwise/cache/*/*/*"))) >= 5)
+        servers.running.close()
+        servers.start()
+    assert scores(running.result().json) == scores(run(*words[1:-1], "--workspace", "local"))
+
+
+@pytest.mark.parametrize("variable", ["MLFLOW_TRACKING_URI", "PREFECT_API_URL"])
+def test_a_server_that_is_down_is_a_clear_error(here, monkeypatch, variable):
+    monkeypatch.setenv(variable, f"http://me:s3cr3t@127.0.0.1:{processes.free_port()}")
+    reply = cli("run", "iris")
+    assert reply.code == 1 and variable in reply.err and "s3cr3t" not in reply.err
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM people",
+        "SELECT 1; COMMIT; DROP TABLE people",
+        "WITH gone AS (DELETE FROM people RETURNING *) SELECT * FROM gone",
+        "SELECT * INTO copy FROM people",
+        "SELECT nextval('counter') AS churn",
+    ],
+)
+def test_a_query_cannot_change_postgres(here, postgres, query):
+    assert cli("run", postgres("postgres"), "--query", query, *WORDS).code == 2
+    database = engine(postgres("postgres"))
+    assert sqlalchemy.inspect(database).get_table_names() == ["people"]
+    facts = pd.read_sql("SELECT count(*), (SELECT is_called FROM counter) FROM people", database)
+    assert facts.iloc[0].tolist() == [600, False]
+
+
+def test_sqlite_gives_the_same_leaderboard_as_the_file(here):
+    with closing(sqlite3.connect("shop.db")) as database:
+        customers().to_sql("people", database, index=False)
+    query = "SELECT * FROM people WHERE plan LIKE '%' AND ':x' = ':x'"
+    assert scores(run("sqlite:///shop.db", "--query", query, *WORDS)) == scores(
+        run(save(customers()), *WORDS, "--force")
+    )
+    assert cli("run", "sqlite:///shops.db", "--query", query, *WORDS).code == 2
+    assert not Path("shops.db").exists()
