@@ -56,4 +56,4 @@ def without_passwords(text: str) -> str:
 def one_line(error: BaseException) -> str:
     """A library's exception as a short reason."""
     text = " ".join(str(error).split()) or type(error).__name__
-    return without_passwords(text)[:400]
+    return without_passwords(text)[:400].rstrip(".")

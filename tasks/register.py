@@ -27,7 +27,7 @@ def register(
     job, registry, old = execution.job, execution.registry, challenge.champion
     _log_what_it_knows(execution, validated.table, outcome)
     card = _card(execution, validated.table, outcome)
-    number = registry.register(execution.recording.run_id, card).number
+    number = registry.register(card).number
     champion, reason = old.number if old else None, challenge.decision.reason
     if job.no_promote:
         sentence = f"Version {number} is registered, and the champion is left as it was."
@@ -77,6 +77,7 @@ def _card(execution: Execution, table: Table, outcome: Outcome) -> Card:
             f"{winner.name}_refitted", outcome.refitted(), recording.parent
         )
     return Card(
+        run_id=recording.run_id,
         algorithm=winner.name,
         metric=metric,
         cv_mean=winner.cv[metric],

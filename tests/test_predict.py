@@ -123,7 +123,7 @@ NOTEBOOK = """
 import json, logging, os, sys
 import foldwise
 assert not {"pandas", "sklearn", "mlflow", "prefect"} & set(sys.modules)
-import mlflow, pandas as pd
+import mlflow, sklearn, pandas as pd
 mlflow.set_tracking_uri("sqlite:///mine.db")
 logging.basicConfig(level=logging.INFO)
 def state():

@@ -88,7 +88,8 @@ class LocalWorkers:
     def close(self) -> None:
         with self._changed:
             self._closed = True
-            for job in self._queue:
+            while self._queue:
+                job = self._queue.pop()
                 job.future.cancel()
                 job.future.set_running_or_notify_cancel()
             for process in self._processes.values():

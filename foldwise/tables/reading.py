@@ -114,7 +114,10 @@ def _lines(data: bytes, encoding: str | None, origin: str, head: bool) -> tuple[
     if not data:
         return [], "utf-8"
     sample = _each_word_once(data)
-    guess = encoding or chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)["encoding"]
+    guess = (
+        encoding
+        or chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)["encoding"]
+    )
     if not isinstance(guess, str):
         raise InputError(
             f"{origin} is a binary file, or text with control characters. foldwise reads CSV, "

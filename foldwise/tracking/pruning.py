@@ -30,7 +30,10 @@ def _old_runs(store: Store, name: str, runs: list[Run], keep: int) -> list[Run]:
     aliased = set(map(int, store.client.get_registered_model(name).aliases.values()))
     parents = [run for run in runs if OWNER in run.data.tags and PARENT not in run.data.tags]
     finished = [run.info.run_id for run in parents if FINGERPRINT in run.data.tags]
-    spared = {*finished[:keep], *(v.run_id for v in registry.versions() if v.number in aliased)}
+    spared = {
+        *finished[:keep],
+        *(v.card.run_id for v in registry.versions() if v.number in aliased),
+    }
     return [
         run for run in parents if run.info.run_id not in spared and run.info.status != "RUNNING"
     ]
@@ -53,7 +56,7 @@ def prune(store: Store, name: str, keep: int, dry_run: bool) -> Pruned:
     folders = [Path(url2pathname(urlsplit(uri).path)).parent for uri in uris if store.is_local]
     folders += [store.workspace.outputs(name, run_id) for run_id in parents]
     folders = [folder for folder in folders if folder.is_relative_to(store.workspace.mlruns)]
-    versions = [version.number for version in registry.versions() if version.run_id in parents]
+    versions = [version.number for version in registry.versions() if version.card.run_id in parents]
     pruned = Pruned(parents, versions, sum(map(size_of, folders)))
     if dry_run:
         return pruned

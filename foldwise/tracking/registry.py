@@ -22,6 +22,7 @@ CHAMPION, _CARD, _HELD = "champion", "foldwise.card", "foldwise.held"
 class Card:
     """What a version's tag says about it."""
 
+    run_id: str  # the parent run
     algorithm: str
     metric: str
     cv_mean: float
@@ -41,7 +42,6 @@ class Card:
 @dataclass(frozen=True)
 class Version:
     number: int
-    run_id: str
     created: datetime
     card: Card
 
@@ -49,7 +49,7 @@ class Version:
         card = asdict(self.card)
         for key in ("purpose", "explicit_task", "format", "model_id", "scored_model_id"):
             del card[key]
-        own = {"version": self.number, "champion": self.number == champion, "run_id": self.run_id}
+        own = {"version": self.number, "champion": self.number == champion}
         return own | {"created": self.created.isoformat(timespec="seconds")} | card
 
 
@@ -59,7 +59,7 @@ def _version(stored: ModelVersion) -> Version:
     fields = json.loads(stored.tags[_CARD])
     check_format(fields["format"], f'Version {stored.version} of "{stored.name}"')
     created = datetime.fromtimestamp(stored.creation_timestamp / 1000).astimezone()
-    return Version(int(stored.version), str(stored.run_id), created, Card(**fields))
+    return Version(int(stored.version), created, Card(**fields))
 
 
 class Registry:
@@ -120,11 +120,12 @@ class Registry:
         model = self._model()
         return bool(model) and str(model.aliases.get(CHAMPION)) == model.tags.get(_HELD)
 
-    def register(self, run_id: str, card: Card) -> Version:
+    def register(self, card: Card) -> Version:
         if self._model() is None:
             with suppress(MlflowException):  # another workspace was quicker
                 self._client.create_registered_model(self.name)
-        source = self._client.get_logged_model(card.model_id).artifact_location
+        logged = self._client.get_logged_model(card.model_id)
+        source, run_id = logged.artifact_location, logged.source_run_id
         tags = {_CARD: json.dumps(asdict(card)), "algorithm": card.algorithm}
         tags["fit"] = "refitted on all rows" if card.refitted else "training rows"
         made = self._client.create_model_version(
@@ -146,7 +147,7 @@ class Registry:
 
     def artifact(self, version: Version, name: str) -> Any:
         return self.store.fetched(
-            f"{self._client.get_run(version.run_id).info.artifact_uri}/{name}"
+            f"{self._client.get_run(version.card.run_id).info.artifact_uri}/{name}"
         )
 
     def shape(self, version: Version) -> Shape:
