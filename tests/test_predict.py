@@ -133,7 +133,7 @@ before = state()
 frame = pd.read_csv("table.csv", parse_dates=["joined"], index_col="id").astype({"plan": "category"})
 result = foldwise.run(frame.rename(columns={"age": "<b>age</b>"}), target="churn", algorithms="knn", ignore="<b>age</b>")
 answers = foldwise.predict(result.name, frame.tail(5))
-assert state() == before and not os.path.exists("mine.db")
+assert state() == before and result.tracking_uri == "sqlite:///mine.db"
 assert answers.index.equals(frame.tail(5).index) and set(answers["prediction"]) <= {"Yes", "No"}
 assert "<table>" in result._repr_html_() and "<b>" not in result._repr_html_()
 print(json.dumps(sorted(result.leaderboard["algorithm"])))

@@ -145,10 +145,10 @@ def test_a_query_runs_into_the_shared_servers_and_leaves_no_password(here, postg
         second("validate", "shared", "new.csv"),
         second("run", "job.toml", *WORDS),
         second("run", "job.toml", *WORDS, "--force"),
-        second("prune", "shared", "--keep", 1),
     ]
     assert len(replies[0].json) == 5 and replies[1].json["success"]
     assert replies[2].json["status"] == "unchanged" and Path(replies[2].json["report"]).exists()
+    replies += [second("prune", "shared", "--keep", 1)]
     assert (replies[3].json["champion"], replies[4].json["versions"]) == (2, [1])
     replies += [second("run", postgres("postgres", PASSWORD + "x"), "--query", "SELECT 1")]
     assert replies[-1].code == 2 and "authentication failed" in replies[-1].err

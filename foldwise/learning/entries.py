@@ -46,7 +46,8 @@ class Entry:
     def spread(self, metric: str) -> float | None:
         """The standard deviation over the folds that define the metric."""
         scores = self.fold_scores(metric)
-        return float(np.nanstd(scores)) if self.cv and np.isfinite(scores).any() else None
+        scores = scores[np.isfinite(scores)]
+        return float(np.std(scores - scores[0])) if self.cv and len(scores) else None
 
     def fold_scores(self, metric: str) -> np.ndarray:
         """NaN where a fold doesn't define the metric."""

@@ -24,7 +24,10 @@ from foldwise.tables.conventions import Conventions
 from foldwise.tables.table import lines_of
 
 _SAMPLE = 2000
-_DATE_NAME = re.compile(r"(?i)date|datum|fecha|day$|time|_(at|on|dt)$|^dt$|日期|时间|日付")
+_DATE_NAME = re.compile(
+    r"(?i)date|datum|fecha|day$|time|_(at|on|dt)$|日期|时间|日付"
+    r"|^(dt|dob|born|joined|created|updated|opened|hired|started|ended|signup|since|due|when)$"
+)
 _INFINITE = r"(?i)[-+]?(inf|infinity|∞|[0-9.]+e\+?[0-9]{3,})"
 
 
