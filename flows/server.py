@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.request import getproxies
 
 from foldwise import processes
 from foldwise.errors import RunError
@@ -97,6 +98,10 @@ def prefect_server(workspace: Workspace, ui: bool = False) -> Iterator[Server]:
         return
     home = workspace.private / "prefect"
     os.environ["PREFECT_HOME"] = str(home)
+    # A proxy elsewhere can't reach this machine's loopback.
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    if getproxies() and direct != "*":
+        os.environ["no_proxy"] = ",".join(filter(None, [direct, "127.0.0.1"]))
     with workspace.lock("prefect"):
         kind = "ui" if ui or _running(folder_of(workspace, "ui")) else "plain"
         folder = folder_of(workspace, kind)

@@ -7,7 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    ValidationError,
+    field_validator,
+)
 
 from foldwise.errors import InputError, suggestion
 
@@ -16,7 +23,7 @@ FEATURE_ROLES = ("number", "category", "text", "date")
 
 Task = Literal["classification", "regression"]
 Scaling = Literal["standard", "minmax", "none"]
-GridValue = bool | int | float | str | None
+GridValue = bool | int | FiniteFloat | str | None
 
 _URL = re.compile(r"[\w+]{2,}://")
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)")
@@ -122,7 +129,7 @@ class Job(ReadOptions, frozen=True):
             stem = path.name.split(".")[0]
             if path.is_file() or not self.is_example:
                 data = str(path.absolute())
-        words = re.findall(r"\w+", f"{stem} {self.target or ''}".lower())
+        words = re.findall(r"\w+", f"{stem} {self.target or ''}".lower()) or ["table"]
         return self.model_copy(update={"data": data, "name": self.name or "-".join(words)[:80]})
 
     def without_secrets(self) -> Self:

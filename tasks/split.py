@@ -20,7 +20,9 @@ def split(execution: Execution, validated: Validated) -> Study:
     job, data = execution.job, validated.data
     metric, algorithms = metric_for(job.metric, len(data.labels)), algorithms_for(job, data.task)
     parts = split_rows(data, job.folds, job.test_size, job.seed)
-    data = audit(data.noting(*parts.notes), parts.train, choices_of(validated.table, job).use)
+    data = audit(
+        data.noting(*parts.notes), parts.distinct_train, choices_of(validated.table, job).use
+    )
     kind = f"classification into {len(data.labels)} classes" if data.labels else "regression"
     progress.info(
         f"The task is {kind}, judged by {metric.name}. Columns:\n{roles_text(data.roles)}"

@@ -96,7 +96,11 @@ def audited(frame, target="y", **options):
     job, table = Job(data="table", target=target, **options), from_frame(frame, "table")
     data = prepare(table, job)
     split = split_rows(data, job.folds, job.test_size, job.seed)
-    return audit(data.noting(*split.notes), split.train, choices_of(table, job).use), split, job
+    return (
+        audit(data.noting(*split.notes), split.distinct_train, choices_of(table, job).use),
+        split,
+        job,
+    )
 
 
 def study_of(frame, target="y", executor=None, **options):

@@ -140,6 +140,23 @@ def test_noise_repeated_three_times_scores_at_chance():
     assert "400 repeated rows" in " ".join(outcome.notes)
 
 
+def test_repeated_rows_do_not_make_every_column_a_copy_of_a_numeric_target():
+    data = audited(pd.concat([amounts(100)] * 3, ignore_index=True))[0]
+    assert set(data.roles.values()) == {"number", "target"}
+    assert len(data.notes) == 1
+
+
+def test_names_that_only_resemble_ids_stay_numbers():
+    counts = np.random.default_rng(0).integers(500, size=(300, 3))
+    found = roles(noise().join(pd.DataFrame(counts, columns=["PAID", "NO", "store_id"])))
+    assert [found[name] for name in ("PAID", "NO", "store_id")] == ["number", "number", "category"]
+
+
+def test_a_class_with_one_row_fails_no_algorithm():
+    frame = noise(60).assign(y=["rare"] + ["common"] * 59)
+    assert {entry.status for entry in compare(frame, algorithms=QUICK).ranking.entries} == {"ok"}
+
+
 @pytest.mark.parametrize("width", [3, 5])
 def test_natural_repeats_still_learn_their_rule(width):
     bits = np.random.default_rng(0).integers(2, size=(800, width))

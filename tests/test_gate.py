@@ -22,7 +22,8 @@ def gate(first, then, folder, target="churn", batch=False):
     job, table = Job(data="table", target=target), from_frame(first, "first")
     data = prepare(table, job)
     suite = Suite.learn("job", table, Shape.of(data, table), job, bool(data.labels))
-    assert not (learned := check(suite, table, job)).failures
+    learned = check(suite, table, job)
+    assert not learned.failures
     learned.accept(folder / "rows.npy")
     return check(
         suite, from_frame(then, "then"), job, accepted=None if batch else folder / "rows.npy"

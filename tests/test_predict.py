@@ -79,6 +79,9 @@ def test_a_single_text_column_may_hold_commas(predict):
     Path("bare.txt").write_text("FREE prize, claim now!\nSee you at lunch, then\n")
     found = chances(predict("bare.txt", name="sms"), "spam")
     assert len(found) == 2 and found[0] > 0.5 > found[1]
+    for text in ("column2\n{}\n{}\n", "spam\t{}\nham\t{}\n", 'id,column2\n1,"{}"\n2,"{}"\n'):
+        Path("other.txt").write_text(text.format(*Path("bare.txt").read_text().splitlines()))
+        assert chances(predict("other.txt", name="sms"), "spam") == found
 
 
 def test_mistakes_are_exit_2(predict):
@@ -128,10 +131,12 @@ mlflow.set_tracking_uri("sqlite:///mine.db")
 logging.basicConfig(level=logging.INFO)
 def state():
     root = logging.getLogger()
-    return mlflow.get_tracking_uri(), mlflow.active_run(), root.level, list(root.handlers), dict(os.environ)
+    tracking = mlflow.get_tracking_uri(), mlflow.active_run()
+    return tracking, root.level, list(root.handlers), dict(os.environ)
 before = state()
-frame = pd.read_csv("table.csv", parse_dates=["joined"], index_col="id").astype({"plan": "category"})
-result = foldwise.run(frame.rename(columns={"age": "<b>age</b>"}), target="churn", algorithms="knn", ignore="<b>age</b>")
+frame = pd.read_csv("table.csv", parse_dates=["joined"], index_col="id")
+frame = frame.astype({"plan": "category"}).rename(columns={"age": "<b>age</b>"})
+result = foldwise.run(frame, target="churn", algorithms="knn", ignore="<b>age</b>")
 answers = foldwise.predict(result.name, frame.tail(5))
 assert state() == before and result.tracking_uri == "sqlite:///mine.db"
 assert answers.index.equals(frame.tail(5).index) and set(answers["prediction"]) <= {"Yes", "No"}

@@ -101,9 +101,8 @@ def test_schedules_fire_fail_visibly_never_overlap_and_catch_up_once(here):
     # Three years pass: every run so far, and every slot that Prefect had planned, lies behind.
     with closing(sqlite3.connect(".foldwise/prefect/prefect.db")) as database, database:
         for column in ("expected_start_time", "next_scheduled_start_time"):
-            database.execute(
-                f"UPDATE flow_run SET {column} = (substr({column}, 1, 4) - 3) || substr({column}, 5)"
-            )
+            earlier = f"(substr({column}, 1, 4) - 3) || substr({column}, 5)"
+            database.execute(f"UPDATE flow_run SET {column} = {earlier}")
     save(first, "broken.csv")
     with background(BIN / "foldwise", "schedule", files[1], log="log", env=alone()) as process:
         api = Api("log")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
+from foldwise.cli.output import printable
 from foldwise.errors import FoldwiseError, RunError, one_line, without_passwords
 
 
@@ -58,7 +59,7 @@ def run_command(command: Callable[[], object]) -> NoReturn:
         code = 1
     except Exception as error:
         explained = explain(error)
-        print(f"Error: {without_passwords(str(explained)).strip()}", file=sys.stderr)
+        print(f"Error: {printable(without_passwords(str(explained))).strip()}", file=sys.stderr)
         code = explained.exit_code
     except BaseException as stop:
         print("Stopped. The same command goes on where this one ended.", file=sys.stderr)

@@ -124,7 +124,7 @@ class DaskWorkers:
         call = ticket.call
         message = pickle.dumps((call.function, call.arguments))
         plugins = [_prefix(self._client.id) + key for key in call.shared]
-        key = f"{call.function.__name__}-{uuid4().hex}"
+        key = f"{call.function.__name__}-{call.shared[0]}-{uuid4().hex}"
         arguments = (message, plugins, code_digest())
         ticket.remote = self._client.submit(_perform, *arguments, key=key, priority=-ticket.rank)
         ticket.remote.add_done_callback(lambda _: self._receive(ticket))

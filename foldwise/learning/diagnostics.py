@@ -70,7 +70,7 @@ def _refit(
 
 def _refit_call(study: Study, entry: Entry, fold: int, size: int, draw: int | None) -> Call:
     arguments = (entry.algorithm, entry.setting, study.problem, size, draw)
-    return study.call(_refit, fold, (entry.name, size, draw), *arguments)
+    return study.call(_refit, fold, (entry.label, size, draw), *arguments)
 
 
 def _folds(study: Study, rows_wanted: int, most: int) -> list[int]:
@@ -199,7 +199,7 @@ def importances(study: Study, entry: Entry) -> pd.DataFrame:
     if len(columns) > 300:
         raise RunError("it is worked out for at most 300 columns")
     arguments = (entry.algorithm, entry.fitted.estimator, study.problem, study.metric, owners, size)
-    losses = _results(study, [study.call(_shuffled_scores, FINAL, entry.name, *arguments)])[0]
+    losses = _results(study, [study.call(_shuffled_scores, FINAL, entry.label, *arguments)])[0]
     found = pd.DataFrame({"loss": losses.mean(axis=0), "spread": losses.std(axis=0)}, index=columns)
     return found.dropna().sort_values("loss", ascending=False, kind="stable")
 

@@ -40,6 +40,11 @@ class Entry:
         return self.tuning.best.setting if self.tuning.best else {}
 
     @property
+    def label(self) -> str:
+        """Tells its units of work from those of another setting, in the cache."""
+        return f"{self.name} {self.setting}"
+
+    @property
     def cv(self) -> dict[str, float]:
         return self.tuning.best.cv if self.tuning.best and self.status == "ok" else {}
 
@@ -59,11 +64,11 @@ def _lost(tuning: Tuning, lost: Lost) -> Entry:
     return Entry(tuning, "skipped" if tuning.skipped or lost.out_of_time else "failed", lost.reason)
 
 
-def _run(study: Study, algorithm: Algorithm, function: Any, subject: Any) -> Any:
-    deadline = None
+def _run(study: Study, entry: Entry, function: Any, subject: Any) -> Any:
+    algorithm, deadline = entry.algorithm, None
     if study.deadline and algorithm.cost:
         deadline = study.deadline + _GRACE_SECONDS[function.__name__]
-    call = study.call(function, FINAL, algorithm.name, algorithm, subject, study.problem)
+    call = study.call(function, FINAL, entry.label, algorithm, subject, study.problem)
     # Without a budget, every search goes before any final fit.
     rank = study.rank(algorithm) + (0 if study.deadline else 100)
     return study.executor.run([call], rank, deadline)[0]
@@ -72,7 +77,7 @@ def _run(study: Study, algorithm: Algorithm, function: Any, subject: Any) -> Any
 def train(study: Study, tuning: Tuning) -> Entry:
     if tuning.best is None:
         return _lost(tuning, tuning.lost or Lost(""))
-    fitted = _run(study, tuning.algorithm, fit_model, tuning.best.setting)
+    fitted = _run(study, Entry(tuning), fit_model, tuning.best.setting)
     if isinstance(fitted, Lost):
         return _lost(tuning, fitted)
     reason = None
@@ -85,7 +90,7 @@ def train(study: Study, tuning: Tuning) -> Entry:
 def evaluate(study: Study, entry: Entry) -> Entry:
     if entry.fitted is None or entry.pipeline is None:
         return entry
-    evaluated = _run(study, entry.algorithm, evaluate_model, entry.fitted.estimator)
+    evaluated = _run(study, entry, evaluate_model, entry.fitted.estimator)
     if isinstance(evaluated, Lost):
         return _lost(entry.tuning, evaluated)
     return replace(entry, evaluated=evaluated, details=details_of(entry.pipeline))

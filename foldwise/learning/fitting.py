@@ -13,7 +13,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from foldwise.errors import one_line
-from foldwise.learning.algorithms.declaration import Algorithm, Problem, Setting, predictions_of
+from foldwise.learning.algorithms.declaration import (
+    Algorithm,
+    Problem,
+    Setting,
+    class_scores,
+    predictions_of,
+)
 from foldwise.learning.matrices import Block, Words
 from foldwise.learning.metrics import Predictions, all_scores
 from foldwise.learning.work import Lost
@@ -97,6 +103,10 @@ def _checked(predicted: Predictions) -> Predictions:
 def _sweep(
     algorithm: Algorithm, path: Sequence[Setting], problem: Problem, X: Any, y: Any, held_out: Any
 ) -> list[Predictions]:
+    if problem.n_classes and np.ptp(y) == 0:
+        # The only rows of the other classes are in this fold, and most estimators would refuse.
+        certain = class_scores(np.ones((held_out.shape[0], 1)), y[:1], problem.n_classes)
+        return [certain] * len(path)
     scaler = None if problem.n_classes or not algorithm.scales_target else target_scaler()
     if scaler:
         y = scaler.fit_transform(y[:, None])[:, 0]

@@ -31,6 +31,11 @@ class Split:
         """The rows of the folds' predictions, when those are joined."""
         return np.concatenate([scored for _, scored in self.folds])
 
+    @property
+    def distinct_train(self) -> np.ndarray:
+        """The training rows with one of each set of copies, which would pass for a pattern."""
+        return np.asarray(self.train[~pd.Series(self.copies[self.train]).duplicated()])
+
     def parts(self) -> np.ndarray:
         """For each row: "test", or its fold's number. Forward folds only fit on part 0."""
         parts = np.full(len(self.units), "unused", dtype=object)

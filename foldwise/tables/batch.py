@@ -1,5 +1,6 @@
 """Reads new rows the way a model's training table was read."""
 
+import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,7 +10,7 @@ import pandas as pd
 
 from foldwise.dataset import Dataset
 from foldwise.errors import InputError, quoted, suggestion
-from foldwise.estimators.columns import Column
+from foldwise.estimators.columns import Column, name_key
 from foldwise.job import ReadOptions
 from foldwise.tables import delimited
 from foldwise.tables.conventions import Conventions
@@ -52,20 +53,23 @@ class Batch:
 
 def read_batch(path: Path, shape: Shape, options: ReadOptions) -> Table:
     """The file with its columns named as in training; without a header, by position."""
-    lone = len(shape.inputs) == 1
-    try:
-        table = _by_names(path, shape, options, None)
-        split_prose = lone and shape.inputs[0].role == "text" and table.separator != shape.separator
-        if not lone or (table.lookup(shape.inputs[0].name) and (table.headers or not split_prose)):
-            return table
-        if table.separator is None or (
-            table.headers and table.cells.shape[1] > 1 and not split_prose
-        ):
-            return table
-    except InputError:
-        if not lone:
-            raise
-    # A single column has no separator, whatever commas and spaces its cells hold.
+    single = _single_column(path, shape, options) if len(shape.inputs) == 1 else None
+    return single or _by_names(path, shape, options, None)
+
+
+def _single_column(path: Path, shape: Shape, options: ReadOptions) -> Table | None:
+    """A file of one column has no separator, whatever commas and spaces its cells hold."""
+    table = read_file(path, options, shape.names, separator=delimited.NONE)
+    if table.separator is None or (table.headers and table.lookup(shape.inputs[0].name)):
+        return table
+    lines = pd.concat(
+        [pd.Series(list(table.headers.values()), dtype="str"), table.cells.iloc[:, 0]]
+    )
+    top = {name_key(cell) for line in lines.head(5) for cell in re.split('[,;|\t"]', line)}
+    marks = {"\t", shape.separator or "\t"}
+    separated = any(lines.str.contains(mark, regex=False).all() for mark in marks)
+    if shape.inputs[0].role != "text" or separated or top & set(map(name_key, shape.names)):
+        return None
     return _by_names(path, shape, options, delimited.NONE)
 
 
@@ -97,16 +101,19 @@ def by_position(table: Table, shape: Shape, strict: bool = True) -> Table:
         [name for name in shape.names if name in inputs],
     ]
     # Empty columns were left out in reading, but hold their places.
-    places = table.cells.attrs.get("positions", range(table.cells.shape[1]))
-    spans = (table.cells.attrs.get("width"), max(places) + 1)
+    packed = range(table.cells.shape[1])
+    places = table.positions or packed
     for width, positions in (
-        *((span, places) for span in spans),
-        (len(places), range(len(places))),
+        (table.width, places),
+        (max(places) + 1, places),
+        (len(packed), packed),
     ):
         for names in layouts:
             if len(names) == width:
                 cells = table.cells.set_axis([names[place] for place in positions], axis=1)
-                return replace(table, cells=cells.reindex(columns=names, fill_value=""))
+                note = f"{table.origin} has no header, so its columns are taken by position."
+                cells = cells.reindex(columns=names, fill_value="")
+                return replace(table, cells=cells, notes=(*table.notes, note))
     if not strict:
         return table
     raise InputError(

@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 
 _ID_NAME = re.compile(
-    r"(?i:(?:^|[^a-z])(?:id|uid|uuid|guid|key|idx|ref|serial|no|nr)\.?$|^id[^a-z]"
-    r"|^(?:index|row.?(?:num(?:ber)?)?|unnamed: 0)$|#$|identifier"
+    r"(?i:(?:^|[^a-z])(?:id|uid|uuid|guid)$|^id[^a-z]|.#$|identifier"
     r"|(?:user|customer|client|patient|order|account|invoice|member|ticket|record|employee|phone)"
-    r".?(?:id|number|num|code)$)|[a-z](?:Id|ID)$|ID$|编号|序号|编码|[学工单账卡]号"
+    r".?(?:id|no|number|num|code)$)|[a-z]I[dD]$|编号|序号|编码|[学工单账卡]号"
+)
+# These also name amounts (NO is a gas), so they count only for numbers that never repeat.
+_COUNTER_NAME = re.compile(
+    r"(?i)(?:^|[^a-z])(?:key|idx|ref|serial|no|nr)\.?$"
+    r"|^(?:#|index|row.?(?:num(?:ber)?)?|unnamed: 0)$"
 )
 _MEASURE_NAME = re.compile(r"(?i)(?:^|[^a-z])(?:year|age|day|week|month|hour|temp|dose|size)|年|龄")
 _EPOCH_SECONDS = (6e8, 2.5e9)
@@ -35,7 +39,7 @@ def is_identifier(name: str, role: str, values: pd.Series) -> bool:
     rows, repeats = len(present), len(present) - len(pd.unique(present))
     if repeats > 0.05 * rows or rows < 3:
         return False
-    if is_named_id(name):
+    if is_named_id(name) or _COUNTER_NAME.search(name):
         return True
     low, high = present.min(), present.max()
     is_epoch = any(_EPOCH_SECONDS[0] < low / scale < _EPOCH_SECONDS[1] for scale in (1, 1000))

@@ -105,6 +105,8 @@ def _role(name: str, cells: Cells, sample: pd.Series, unit: str) -> str:
         return "number"
     if sample.str.fullmatch("[0-9]+(?:[.,][0-9]+)?").all() and _are_day_numbers(name, sample):
         return "date"
+    if sample.str.fullmatch(PLAIN).all() and not sample.str.fullmatch("0[0-9]+").any():
+        return "number"
     clocks = sample.str.lower().str.fullmatch(CLOCK).to_numpy(bool)
     dates = np.isfinite(parse_dates(sample, serials=False)) | clocks
     if dates.mean() >= 0.8 and not sample.str.fullmatch(PLAIN).all():
@@ -118,7 +120,8 @@ def _role(name: str, cells: Cells, sample: pd.Series, unit: str) -> str:
 
 def _are_day_numbers(name: str, sample: pd.Series) -> bool:
     """20240131, or under a name that says so, a spreadsheet's count of days."""
-    if sample.empty or not np.isfinite(days := parse_dates(sample)).all():
+    shaped = len(sample) and sample.str.fullmatch("[0-9]{8}|[0-9]{5}(?:[.,][0-9]+)?").all()
+    if not shaped or not np.isfinite(days := parse_dates(sample)).all():
         return False
     if sample.str.len().eq(8).all() and sample.str.isdigit().all():
         return bool(_DATE_NAME.search(name)) or sample.nunique() >= 10

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -68,8 +69,8 @@ def lay_out(
     names = unique_names(spelt[used])
     cells = body.loc[:, used]
     headers = {} if position is None else _as_pandas_names(names, spelt[used])
-    cells.attrs = {"positions": list(cells.columns), "width": filled.shape[1]}
-    return Table(cells.set_axis(names, axis=1), origin, headers, tuple(notes))
+    table = Table(cells.set_axis(names, axis=1), origin, headers, tuple(notes))
+    return replace(table, positions=tuple(cells.columns), width=filled.shape[1])
 
 
 def _as_pandas_names(names: list[str], spelt: pd.Series) -> dict[str, str]:

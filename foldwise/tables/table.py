@@ -17,6 +17,8 @@ class Table:
     notes: tuple[str, ...] = ()
     encoding: str | None = None
     separator: str | None = None
+    positions: tuple[int, ...] = ()  # of its columns in the file, which may have empty ones too
+    width: int = 0  # with those
 
     def lookup(self, wanted: str) -> str | None:
         """The column of that name, whatever its case and padding."""

@@ -41,7 +41,7 @@ def read_workbook(data: bytes, origin: str, options: ReadOptions, known: Collect
     chosen = max(sheets, key=rank)
     typed = sheets[chosen]
     table = lay_out(typed.map(_shown).astype("str"), origin, known, options.header)
-    cells = typed.loc[table.cells.index, table.cells.attrs["positions"]]
+    cells = typed.loc[table.cells.index, list(table.positions)]
     cells = cells.set_axis(table.cells.columns, axis=1).apply(_typed)
     notes = table.notes
     if others := [name for name, rows in sheets.items() if name != chosen and len(rows)]:

@@ -29,7 +29,7 @@ def _guarded(cells: pd.Series) -> pd.Series:
         return cells
     texts = cells.astype("str")
     risky = texts.str.match(r"\s*[-=+@＝＋－＠]|[\t\r]") & ~texts.str.fullmatch(
-        r"\s*(?:-+|[-+][$€£¥]?[0-9][0-9., ]*(?:[eE][-+]?[0-9]+)? ?[%$€£¥]?|[-+]\.[0-9]+)\s*"
+        r"\s*(?:[-+=@]+|[-+][$€£¥]?[0-9][0-9., ]*(?:[eE][-+]?[0-9]+)? ?[%$€£¥]?|[-+]\.[0-9]+)\s*"
     )
     return texts.mask(risky, "'" + texts)
 

@@ -48,6 +48,7 @@ class Validation:
             f"{self.origin} failed its expectations:"
             + "".join(f"\n  {finding}" for finding in self.failures[:20])
             + f"\nMend the data. If the change is meant, edit {suite}, or run with --relearn."
+            " An unrelated table needs a --name of its own."
         )
 
     def accept(self, path: Path) -> None:
