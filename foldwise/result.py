@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def shown(value: float | None) -> str:
-    """A score with the digits that people compare."""
+def shown(value: float | None, like: float | None = None) -> str:
+    """A score with the digits that people compare, or with those of another score."""
     if value is None:
         return "–"
-    if value and not 0.002 <= abs(value) < 1e12:
+    size = abs(like or value)
+    if (size and not 0.002 <= size < 1e12) or abs(value) >= 1e12:
         return f"{value:.3g}"
-    size = abs(value)
     return f"{value:,.{4 if 0 < size < 0.01 else 3 if size < 100 else 1 if size < 1e4 else 0}f}"
 
 
@@ -72,7 +72,9 @@ class Result:
         for entry in self.entries:
             mark = "★" if entry["algorithm"] == self.winner else "≈" if entry["tied"] else ""
             scores = [(entry[part] or {}).get(metric) for part in ("train", "test")]
-            numbers = map(shown, (entry["cv_mean"], entry["cv_std"], *scores))
+            numbers = [
+                shown(n, entry["cv_mean"]) for n in (entry["cv_mean"], entry["cv_std"], *scores)
+            ]
             remark = "; ".join(filter(None, [setting_text(entry["params"] or {}), entry["reason"]]))
             if entry["status"] != "ok":
                 remark = f"{entry['status']}: {entry['reason']}"

@@ -157,3 +157,22 @@ def test_a_perfect_score_on_few_rows_is_not_certain():
     y = np.arange(20) % 2
     low, high = statistics.interval(Metric("accuracy"), y, Predictions(y), np.arange(20), 0)
     assert (round(low, 2), high) == (0.84, 1)
+
+
+def test_a_few_like_errors_are_not_certain():
+    found = statistics.interval(
+        Metric("rmse"), np.ones(4), Predictions(np.zeros(4)), np.arange(4), 0
+    )
+    assert found == pytest.approx((0.599, 2.874), abs=1e-3)
+
+
+def test_one_ruined_fold_does_not_make_a_tie():
+    frame = amounts(300, width=2).assign(y=lambda f: f["y"] + f["x0"] ** 2)
+    frame.loc[:2, "x0"] = [15, 40, 300]
+    outcome = compare(frame, algorithms=["polynomial", "decision_tree"], test_size=0)
+    assert [entry.name for entry in outcome.ranking.entries] == [
+        "decision_tree",
+        "baseline",
+        "polynomial",
+    ]
+    assert outcome.ranking.tied == {"decision_tree"}

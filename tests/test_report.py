@@ -99,7 +99,7 @@ LESSONS = {
     "perceptron": ["epoch by epoch", "margin"],
     "boundaries": ["Decision regions"],
     "adaboost": ["Complexity of adaboost"],
-    "spam": ["Words that mark spam", "The PCA plane"],
+    "spam": ["Words that mark label = spam", "The PCA plane"],
     "knn": ["Complexity of knn", "p 5"],
     "pca": ["Denoising", "Explained variance"],
     "polynomial": ["Complexity of ridge", "The fitted curves"],

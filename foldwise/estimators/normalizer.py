@@ -80,7 +80,11 @@ class Normalizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             *self.medians_,
             *((name, "target mean") for name in self.encoded_ for _ in range(each)),
             *((name, "is blank") for name, _ in self.flagged_),
-            *((name, f"= {level}") for name, levels in self._one_hot() for level in levels),
+            *(
+                (name, f"= {level}" if level else "is blank")
+                for name, levels in self._one_hot()
+                for level in levels
+            ),
         ]
         return self._matrix(X, numbers, scaled)
 
@@ -126,7 +130,8 @@ class Normalizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for position, (key, median) in enumerate(self.medians_.items()):
             block[:, position] = np.where(np.isnan(numbers[key]), median, numbers[key])
         block[:, len(self.medians_) :] = encoded
-        return block
+        # The scaler squares these.
+        return np.clip(block, -1e100, 1e100, out=block)
 
     def _matrix(
         self, X: pd.DataFrame, numbers: dict[tuple[str, str], np.ndarray], scaled: np.ndarray

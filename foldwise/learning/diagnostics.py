@@ -10,14 +10,20 @@ from scipy import sparse
 from foldwise.errors import RunError
 from foldwise.learning.algorithms.declaration import Algorithm, Problem, Setting, predictions_of
 from foldwise.learning.entries import Entry
-from foldwise.learning.fitting import estimator_for, inputs_of, quietly, sample_rows
+from foldwise.learning.fitting import (
+    MOST_TRAINING_SCORES,
+    estimator_for,
+    inputs_of,
+    quietly,
+    sample_rows,
+)
 from foldwise.learning.matrices import Block, Words
 from foldwise.learning.metrics import Metric, Predictions
 from foldwise.learning.study import FINAL, Study
 from foldwise.learning.work import Call, Lost
 
 _SCORED_ROWS, _CURVE_ROWS, _BOOTSTRAP_ROWS, _BOOTSTRAPS = 1000, 8000, 2000, 8
-_SHUFFLED_ROWS, _GRACE_SECONDS = 30_000, 12
+_OWN_ROWS, _SHUFFLED_ROWS, _SHUFFLING_SECONDS, _GRACE_SECONDS = 400, 30_000, 2, 12
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ def _refit(
         if draw is not None:
             rows = np.random.default_rng([problem.seed, draw]).choice(rows, len(rows))
         model = estimator_for(algorithm, setting, problem).fit(X[rows], y[rows])
-        shown = rows[:_SCORED_ROWS]
+        shown = rows[: _OWN_ROWS if draw is None else 1]
         parts = (X[shown], held_out[:_SCORED_ROWS])
         own, other = (predictions_of(model, part, problem.n_classes) for part in parts)
     return y[shown], own, other
@@ -84,8 +90,9 @@ def _truth(study: Study, folds: list[int]) -> np.ndarray:
     return np.concatenate([study.data.y[study.split.folds[f][1][:_SCORED_ROWS]] for f in folds])
 
 
-def _most_folds(entry: Entry) -> int:
-    return 2 if entry.algorithm.cost >= 3 and entry.name not in ("polynomial", "knn") else 20
+def _is_slow(entry: Entry) -> bool:
+    """Ensembles take long even on a few rows."""
+    return "n_estimators" in entry.setting or entry.name == "gradient_boosting"
 
 
 def _full_size(study: Study, entry: Entry, folds: list[int]) -> int:
@@ -94,10 +101,10 @@ def _full_size(study: Study, entry: Entry, folds: list[int]) -> int:
 
 
 def learning_curve(study: Study, entry: Entry) -> Curve:
-    folds, metric = _folds(study, 100, _most_folds(entry)), study.metric
+    folds, metric = _folds(study, 600, 2 if _is_slow(entry) else 30), study.metric
     full, y = _full_size(study, entry, folds), _truth(study, folds)
     top = min(full, _CURVE_ROWS)
-    smallest = min(top, max(top // 16, 4 * study.problem.n_classes, 8))
+    smallest = min(top // 2, max(top // 16, 4 * study.problem.n_classes, 8))
     sizes = np.unique(np.geomspace(smallest, top, 5).round().astype(int)).tolist()
     calls = [_refit_call(study, entry, fold, size, None) for size in sizes for fold in folds]
     results = study.executor.run(calls, 0, study.deadline and study.deadline + _GRACE_SECONDS)
@@ -123,7 +130,7 @@ def learning_curve(study: Study, entry: Entry) -> Curve:
 
 
 def bias_variance(study: Study, entry: Entry) -> BiasVariance:
-    folds = _folds(study, 20, _most_folds(entry))
+    folds = _folds(study, 300, 1 if _is_slow(entry) else 20)
     size = min(_full_size(study, entry, folds), _BOOTSTRAP_ROWS)
     parts = []
     for fold in folds:
@@ -150,12 +157,13 @@ def _shuffled_scores(
     metric: Metric,
     owners: np.ndarray,
     size: int,
+    repeats: int,
 ) -> np.ndarray:
     """The loss from shuffling each column's features together; a row for each repeat."""
     fitted, scored = block.view(words, algorithm.view, slice(size))
     X, y = (scored, block.y_scored) if len(block.y_scored) else (fitted, block.y_fitted)
     X, y, random = X[:size], y[:size], np.random.default_rng(problem.seed)
-    columns, repeats = owners.max() + 1, 3 if size > 300 else 5
+    columns = owners.max() + 1
     with quietly():
         score = metric(y, predictions_of(estimator, X, problem.n_classes))
         losses = np.zeros((repeats, columns))
@@ -183,7 +191,7 @@ def _stacked(parts: list[Any]) -> Any:
 
 def importances(study: Study, entry: Entry) -> pd.DataFrame:
     """Permutation importance by original column (Breiman, 2001), largest first."""
-    assert study.normalizer and entry.fitted
+    assert study.normalizer and entry.fitted and entry.evaluated
     names = [name for name, _ in study.normalizer.features_]
     if study.words is not None:
         words = study.words
@@ -194,11 +202,22 @@ def importances(study: Study, entry: Entry) -> pd.DataFrame:
         )
         names += texts or list(words.vocabulary_.get_level_values(0))
     owners, columns = pd.factorize(pd.Series(names))
-    room = _SHUFFLED_ROWS // (5 if entry.algorithm.cost == 5 else 1)
+    # Some models predict a thousand times more slowly than others, and get fewer rows.
+    timed = len(study.split.test) or min(entry.fitted.rows, MOST_TRAINING_SCORES)
+    room = min(_SHUFFLED_ROWS, int(_SHUFFLING_SECONDS * timed / (entry.evaluated.seconds + 1e-6)))
     size = int(np.clip(room // (3 * len(columns)), 100, _SCORED_ROWS))
+    repeats = int(np.clip(room // (size * len(columns)), 1, 5))
     if len(columns) > 300:
         raise RunError("it is worked out for at most 300 columns")
-    arguments = (entry.algorithm, entry.fitted.estimator, study.problem, study.metric, owners, size)
+    arguments = (
+        entry.algorithm,
+        entry.fitted.estimator,
+        study.problem,
+        study.metric,
+        owners,
+        size,
+        repeats,
+    )
     losses = _results(study, [study.call(_shuffled_scores, FINAL, entry.label, *arguments)])[0]
     found = pd.DataFrame({"loss": losses.mean(axis=0), "spread": losses.std(axis=0)}, index=columns)
     return found.dropna().sort_values("loss", ascending=False, kind="stable")
@@ -224,9 +243,9 @@ def advice(study: Study, entry: Entry, curve: Curve | None, parts: BiasVariance 
         remedy = "more rows should help most" if climbing else "try a simpler or stricter setting"
         return f"It overfits: it follows its training rows too closely, so {remedy}."
     if climbing:
-        return (
-            "Most of its error is bias or noise, but the score still improves with size: add rows."
-        )
+        return "Its score still improves with the number of rows, so more rows should help."
+    if varies:
+        return "It changes much with the rows that it is given: more rows would steady it."
     if gap:
         return (
             "It fits its training rows closely but is stable: new columns are the likeliest gain."

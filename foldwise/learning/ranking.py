@@ -72,7 +72,8 @@ def _outclassed(study: Study, entry: Entry, winner: Entry, baseline: Entry) -> b
     name, sign = study.metric.name, study.metric.sign
     always_behind = (sign * (winner.fold_scores(name) - entry.fold_scores(name)) > 0).all()
     gap, lead = (sign * (winner.cv[name] - other.cv[name]) for other in (entry, baseline))
-    return bool(entry is not baseline and always_behind and gap > lead / 4)
+    under_baseline = gap > lead and not _ties(study, baseline, winner)
+    return bool(entry is not baseline and (under_baseline or (always_behind and gap > lead / 4)))
 
 
 def _beats_chance(study: Study, winner: Entry, rivals: int) -> bool:

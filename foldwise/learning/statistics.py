@@ -67,8 +67,13 @@ def interval(
     if metric.task == "classification":
         # A bootstrap finds no doubt in a perfect score; Wilson's (1927) interval does.
         wilson = stats.binomtest(round(score * len(y)), len(y)).proportion_ci(method="wilson")
-        low, high = min(low, wilson.low), max(high, wilson.high)
-    return float(min(low, score)), float(max(high, score))
+        ends = np.array([wilson.low, wilson.high])
+    else:
+        # Nor in a few errors that happen to be alike; normal errors' chi-square interval does.
+        factors = len(y) / stats.chi2.ppf([LEVEL / 2, 1 - LEVEL / 2], len(y))
+        squared = {"mse": score * factors, "r2": 1 - (1 - score) * factors}
+        ends = squared.get(metric.name, score * np.sqrt(factors))
+    return float(min(low, score, *ends)), float(max(high, score, *ends))
 
 
 def is_worse(

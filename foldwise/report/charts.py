@@ -59,7 +59,7 @@ def _short(text: str) -> str:
     return text if len(text) <= 40 else f"{text[:39]}…"
 
 
-def axes(x: str = "", y: str = "", height: float = 3.1, left: float = 0.7) -> Any:
+def axes(x: str = "", y: str = "", height: float = 3.1, left: float = 0.8) -> Any:
     """Margins are fixed: measuring text needs the font, and takes longer than drawing."""
     figure = Figure(figsize=(_WIDTH, height))
     plot = figure.add_axes(
@@ -71,7 +71,7 @@ def axes(x: str = "", y: str = "", height: float = 3.1, left: float = 0.7) -> An
     plot.set_xlabel(_short(x))
     plot.set_ylabel(_short(y))
     plot.xaxis.set_label_coords(0.5, -0.3 / (height - 0.6))
-    plot.yaxis.set_label_coords(-0.52 / (_WIDTH - left - 0.15), 0.5)
+    plot.yaxis.set_label_coords(-0.62 / (_WIDTH - left - 0.15), 0.5)
     plot.grid(True)
     return plot
 

@@ -5,9 +5,11 @@ from math import isqrt
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.decomposition import PCA
 
-from foldwise.estimators.features import Features
+from foldwise.estimators.features import joined
+from foldwise.estimators.words import Tally
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import (
     BLUE,
@@ -31,7 +33,10 @@ def principal_components(subject: Subject) -> Iterator[Block]:
     words = study.words if study.words is not None and study.words.topics else None
     if len(data.columns) <= 2 and words is None:
         return
-    X = Features(study.normalizer, words, "dense").transform(data.values.take(rows))
+    values = data.values.take(rows)
+    # Fitted again, since only `fit_transform` keeps a row's own target out of its target means.
+    table = clone(study.normalizer).fit_transform(values, data.y[rows])
+    X = joined(table, words and words.blocks(Tally.of(values, words.names))["dense"])
     if min(X.shape) < 3:
         return
     pca = PCA(min(*X.shape, _MOST_COMPONENTS), random_state=0).fit(X)

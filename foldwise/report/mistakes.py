@@ -66,13 +66,20 @@ def curves(subject: Subject) -> Iterator[Block]:
         roc.plot(false, true, color=tint)
         precise.plot(recall, precision, color=tint, drawstyle="steps-post")
         label = data.labels[chosen]
-        areas.append((tint, f"{label}: {metrics.auc(false, true):.3f}"))
-        averages.append((tint, f"{label}: {metrics.average_precision_score(own, scores):.3f}"))
+        areas.append((tint, f"{label} (area {metrics.auc(false, true):.3f})"))
+        averages.append(
+            (tint, f"{label} (average {metrics.average_precision_score(own, scores):.3f})")
+        )
     precise.set_ylim(-0.03, 1.03)
     yield chart(
-        "ROC curve", roc, "The figure is the area under the curve; guessing gives 0.5.", areas
+        "ROC curve", roc, "Each class against the rest. Guessing has an area of 0.5.", areas
     )
-    yield chart("Precision and recall", precise, "The figure is the average precision.", averages)
+    yield chart(
+        "Precision and recall",
+        precise,
+        "What finding more of a class costs in false alarms.",
+        averages,
+    )
 
 
 def residuals(subject: Subject) -> Iterator[Block]:

@@ -34,10 +34,16 @@ def coefficients(subject: Subject) -> Iterator[Block]:
     study = subject.outcome.study
     assert study.normalizer
     names, labels = feature_names(study.normalizer), study.data.labels
-    for entry in subject.outcome.ranking.entries if names else ():
+    ranking, metric = subject.outcome.ranking, study.metric.name
+    scores = ranking.winner.cv[metric], ranking.baseline.cv[metric]
+    for entry in ranking.entries if names else ():
         if entry.pipeline is None or (linear := own_units(entry.pipeline)) is None:
             continue
-        sample = study.normalizer.transform(study.data.values.take(study.split.train[:2000]))
+        if abs(scores[0] - entry.cv[metric]) > 2 / 3 * abs(scores[0] - scores[1]):
+            return  # no straight line comes near the winner, so its weights would mislead
+        # A training row's target mean holds its own target, which would overstate its spread.
+        rows = study.split.test if len(study.split.test) >= 30 else study.split.train
+        sample = study.normalizer.transform(study.data.values.take(rows[:2000]))
         spread = sample.std(axis=0, dtype="float64")
         if (scaler := study.normalizer.scaler_) is not None:
             unscaled = scaler.inverse_transform(sample[:, : study.normalizer.n_scaled_])
@@ -48,13 +54,14 @@ def coefficients(subject: Subject) -> Iterator[Block]:
             towards = ""
             if labels:
                 classes = entry.pipeline["model"].classes_
-                towards = f", towards {classes[1 if len(classes) == 2 else position]}"
+                label = classes[1 if len(classes) == 2 else position]
+                towards = f", towards {study.data.target.name} = {label}"
             caption = (
                 f"Figures are per unit of the column; the intercept is {_figure(intercept, 6)}. "
                 "Bars show the effect of a typical change."
             )
-            rows = [(names[n], effects[n], _figure(weights[n], 4)) for n in top]
-            yield bars(f"Coefficients of {entry.name}{towards}", rows, caption)
+            lines = [(names[n], effects[n], _figure(weights[n], 4)) for n in top]
+            yield bars(f"Coefficients of {entry.name}{towards}", lines, caption)
         return
 
 
@@ -71,15 +78,15 @@ def marking_words(subject: Subject) -> Iterator[Block]:
     ]:
         own = np.asarray(present[y == chosen].sum(axis=0)).ravel()
         size = int((y == chosen).sum())
-        cells = (
-            np.array([own, size - own, everywhere - own, len(y) - size - everywhere + own]) + 0.5
-        )
+        # Against all words, not all rows, or a class that writes more would own every word.
+        others = everywhere - own
+        cells = np.array([own, own.sum() - own, others, others.sum() - others]) + 0.5
         odds = np.log(cells[0] / cells[1]) - np.log(cells[2] / cells[3])
         strength = odds / np.sqrt((1 / cells).sum(axis=0))
         lines = []
         for n in np.argsort(-strength, kind="stable")[:_MOST_WORDS]:
             word = tally.terms[n][1].replace(CAPITALS, "(a word in capitals)")
-            shares = f"{own[n] / size:.0%} / {(everywhere[n] - own[n]) / max(len(y) - size, 1):.0%}"
+            shares = f"{own[n] / size:.0%} / {others[n] / max(len(y) - size, 1):.0%}"
             lines += [(word, strength[n], shares)] if strength[n] > 0 else []
         caption = "The share of this class's rows that hold the word, and of all other rows."
-        yield bars(f"Words that mark {data.labels[chosen]}", lines, caption)
+        yield bars(f"Words that mark {data.target.name} = {data.labels[chosen]}", lines, caption)
