@@ -20,7 +20,7 @@ ripe = np.arange(120) % 2
 weight, sugar = random.normal([140 + 25 * ripe, 9 + 3.5 * ripe], [[12], [1.2]])
 save("apples.csv", weight=weight, sugar=sugar, state=np.where(ripe, "ripe", "unripe"))
 
-places, moon = make_moons(400, noise=0.22, random_state=0)
+places, moon = make_moons(1000, noise=0.22, random_state=0)
 save("moons.csv", x=places[:, 0], y=places[:, 1], moon=np.where(moon, "lower", "upper"))
 
 x = random.uniform(-3, 3, 30)

@@ -82,7 +82,7 @@ def _saved(frame: Any, path: Path, options: dict[str, Any]) -> Path:
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"The data must be a DataFrame or a path, not {type(frame).__name__}.")
-    named = [options.get(key) for key in ("target", "group", "time")]
+    named = [str(options.get(key)) for key in ("target", "group", "time")]
     if levels := [
         name for name in frame.index.names if name and name in named and name not in frame
     ]:
@@ -107,6 +107,8 @@ def predict(
     from foldwise.job import ReadOptions, checked
     from foldwise.workspace import Workspace
 
+    if not isinstance(name, str):
+        raise InputError("The first argument must be the job's name, such as result.name.")
     if not isinstance(source, pd.DataFrame | str | os.PathLike):
         raise InputError(f"The rows must be a DataFrame or a path, not {type(source).__name__}.")
     rows = source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
@@ -128,7 +130,8 @@ def _mlflow_defaults() -> Iterator[None]:
     added = {name: value for name, value in MLFLOW_DEFAULTS.items() if name not in os.environ}
     os.environ.update(added)
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):
+            yield
     finally:
         for name in added:
             os.environ.pop(name, None)

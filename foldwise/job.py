@@ -170,7 +170,7 @@ def checked(model: type[Options], values: Mapping[str, object], origin: str = ""
         rule = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         if key == "folds":
             rule = 'it should be a whole number from 2, or "loo"'
-        raise InputError(f'"{key}"{where} can\'t be {fault["input"]!r}: {rule}.') from None
+        raise InputError(f'"{key}"{where} can\'t be {fault["input"]!r:.80}: {rule}.') from None
 
 
 def job_from(source: str, options: Mapping[str, Any]) -> Job:

@@ -63,7 +63,11 @@ class Result:
         """A row for each algorithm, best first."""
         import pandas as pd
 
-        return pd.DataFrame(self.entries)
+        frame = pd.DataFrame(self.entries)
+        for part in ("train", "test"):
+            frame[f"{part}_score"] = [(e[part] or {}).get(self.metric) for e in self.entries]
+        first = ["algorithm", "cv_mean", "cv_std", "train_score", "test_score", "tied", "params"]
+        return frame[first + [name for name in frame if name not in first]]
 
     def table(self) -> list[list[str]]:
         """The leaderboard for people, with its heading."""

@@ -48,6 +48,13 @@ def test_identifiers_and_constants_are_set_aside_but_unique_measurements_are_not
     }
 
 
+def test_durations_are_numbers():
+    frame = amounts().assign(x0=lambda f: pd.to_timedelta(f["x0"], unit="h"))
+    winner = compare(frame, algorithms=["linear_regression"]).ranking.winner
+    assert winner.details["coefficients"]["x0"] == pytest.approx(3 / 3600, rel=0.05)
+    assert np.std(winner.pipeline.predict(frame) - frame["y"]) < 0.6
+
+
 def test_the_only_feature_is_kept():
     assert roles(pd.DataFrame({"x": range(50), "y": np.arange(50) ** 2 + 0.5}))["x"] == "number"
     assert roles(pd.DataFrame({"x": ["a", "b"] * 25, "y": ["u", "v"] * 25}))["x"] == "category"

@@ -125,7 +125,7 @@ def test_every_logged_model_loads_without_foldwise(here, target):
 
 
 def test_the_person_at_the_terminal_sees_no_noise(here):
-    reply = shell("run", save(customers()), *QUICK, env=alone())
+    reply = shell("run", save(customers()), *QUICK, env=alone() | {"FORCE_COLOR": "1"})
     assert reply.code == 0
     for words in ("★", "95% interval", "foldwise predict table-churn", "Report: "):
         assert words in reply.out

@@ -21,8 +21,10 @@ def printable(text: str) -> str:
 def _console(stderr: bool = False) -> Any:
     from rich.console import Console
 
-    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 160
-    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+    # Jupyter sets FORCE_COLOR, which must not bring the spinner into a pipe.
+    live = (sys.stderr if stderr else sys.stdout).isatty()
+    plain: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
+    return Console(stderr=stderr, force_terminal=live, width=None if live else 160, **plain)
 
 
 def say(text: str = "", style: str | None = None, stderr: bool = False) -> None:

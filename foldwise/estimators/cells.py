@@ -5,7 +5,7 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from foldwise.estimators.columns import Column, name_key, parse_column
+from foldwise.estimators.columns import Column, in_seconds, name_key, parse_column
 
 
 class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -28,5 +28,5 @@ class CellParser(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             label = exact[0] if exact else labels.get(name_key(column.name))
             if label is None:
                 raise ValueError(f'The model needs the column "{column.name}".')
-            values[column.name] = parse_column(X[label], column)
+            values[column.name] = parse_column(in_seconds(X[label]), column)
         return pd.DataFrame(values)

@@ -82,6 +82,11 @@ def level_keys(texts: pd.Series, width: int = 0) -> pd.Series:
     return keys
 
 
+def in_seconds(cells: pd.Series) -> pd.Series:
+    """Durations as numbers; any other column as it is."""
+    return cells.dt.total_seconds() if pd.api.types.is_timedelta64_dtype(cells) else cells
+
+
 def holds_numbers(cells: pd.Series) -> bool:
     """Whether the cells are numbers already, as they are in Parquet or a DataFrame."""
     return bool(pd.api.types.is_any_real_numeric_dtype(cells.dtype))

@@ -235,7 +235,7 @@ def advice(study: Study, entry: Entry, curve: Curve | None, parts: BiasVariance 
     if skill > 0.985:
         return "Little error is left: check that every column is known at the time you predict."
     gap = error(entry.evaluated.train.get(metric.name, np.nan)) < 0.7 * error(entry.cv[metric.name])
-    varies = parts.variance > 0.35 * parts.bias if parts else gap
+    varies = parts.variance > 0.7 * parts.bias if parts else gap
     climbing = curve is not None and error(curve.validation[-1]) < 0.95 * error(
         curve.validation[-2]
     )

@@ -10,6 +10,14 @@ def verdict(study: Study, ranking: Ranking, rechecks: list[Recheck]) -> list[str
     winner, metric = ranking.winner, study.metric.name
     cv, baseline = shown(winner.cv[metric]), shown(ranking.baseline.cv[metric])
     sentences = [f"{winner.name} wins, with {metric} {cv} in cross-validation."]
+    if ranking.beats_baseline:
+        lead = shown(abs(winner.cv[metric] - ranking.baseline.cv[metric]))
+        sentences.append(f"That beats the baseline's {baseline} by {lead}.")
+    else:
+        sentences.append(
+            f"Nothing beats the baseline's {baseline} by more than chance, so these columns "
+            "haven't been shown to predict the target."
+        )
     test = winner.evaluated.test.get(metric) if winner.evaluated else None
     if test is None:
         why = "No test rows were held out" if not len(study.split.test) else "Test rows are too few"
@@ -22,14 +30,8 @@ def verdict(study: Study, ranking: Ranking, rechecks: list[Recheck]) -> list[str
         )
         rows = f"{len(study.split.test):,} {'later' if study.split.forward else 'unseen'} test rows"
         sentences.append(f"On {rows} it scores {shown(test)}{span}.")
-    if ranking.beats_baseline:
-        lead = shown(abs(winner.cv[metric] - ranking.baseline.cv[metric]))
-        sentences.append(f"It beats the baseline, which scores {baseline}, by {lead}.")
-    else:
-        sentences.append(
-            f"Nothing beats the baseline ({baseline}) by more than chance. Don't use these."
-        )
-    if tied := [entry.name for entry in ranking.entries[1:] if entry.name in ranking.tied]:
+    tied = [entry.name for entry in ranking.entries[1:] if entry.name in ranking.tied]
+    if tied and ranking.beats_baseline:
         simplest = next(one.name for one in study.algorithms if one.name in ranking.tied)
         names = (
             ", ".join(tied) if len(tied) <= 5 else f"{', '.join(tied[:4])} and {len(tied) - 4} more"

@@ -76,6 +76,12 @@ def axes(x: str = "", y: str = "", height: float = 3.1, left: float = 0.8) -> An
     return plot
 
 
+def at_least(limits: tuple[float, float], span: float) -> tuple[float, float]:
+    """An axis that is too narrow makes a cliff of a difference that is only noise."""
+    room = max(span - (limits[1] - limits[0]), 0) / 2
+    return limits[0] - room, limits[1] + room
+
+
 def canvas(width: float = 2.2, height: float = 1.8) -> Any:
     """A picture without axes."""
     plot = Figure(figsize=(width, height)).add_axes((0, 0, 1, 1))

@@ -61,6 +61,8 @@ def principal_components(subject: Subject) -> Iterator[Block]:
     plot.set_ylim(0, 1.03)
     needed = f"{(total < 0.95).sum() + 1}" if total[-1] >= 0.95 else f"More than {len(total)}"
     caption = f"{needed} of {X.shape[1]} components hold 95% of the variance."
+    if words is not None and words.svd_ is not None:
+        caption += f" Text counts as its {len(words.svd_.components_)} SVD topics, not its words."
     yield chart("Explained variance", plot, caption)
 
 

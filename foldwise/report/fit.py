@@ -10,7 +10,7 @@ from foldwise.learning.entries import Entry
 from foldwise.learning.search import Trial
 from foldwise.learning.study import Study
 from foldwise.report.blocks import Block, Subject, bars
-from foldwise.report.charts import BLUE, INK, ORANGE, axes, chart, colour, tick
+from foldwise.report.charts import BLUE, INK, ORANGE, at_least, axes, chart, colour, tick
 from foldwise.result import shown
 
 _TAUGHT, _MOST_CHARTS = ("knn", "decision_tree", "polynomial", "ridge"), 4
@@ -20,6 +20,10 @@ def learning(subject: Subject, curve: Curve) -> Iterator[Block]:
     plot = axes("training rows", subject.outcome.study.metric.name)
     plot.plot(curve.rows, curve.train, "o-", color=ORANGE)
     plot.plot(curve.rows, curve.validation, "D-", color=BLUE)
+    metric = subject.outcome.study.metric
+    worst = 2 * subject.outcome.ranking.baseline.cv[metric.name]
+    if metric.sign < 0 and max(curve.validation) > worst > curve.validation[-1]:
+        plot.set_ylim(0, worst)
     if curve.rows[-1] > 40 * curve.rows[0]:
         plot.set_xscale("log")
         plot.set_xticks(curve.rows, [tick(float(f"{rows:.2g}")) for rows in curve.rows])
@@ -78,7 +82,9 @@ def _against_complexity(study: Study, entry: Entry) -> Block:
     for position, level in enumerate(grid[second[0]][:8] if second else [None]):
         line = [trial for trial in trials if not second or trial.setting[second[0]] == level]
         places = [values.index(trial.setting[key]) for trial in line]
-        plot.plot(places, list(map(score, line)), "o-", color=colour(position))
+        plot.plot(
+            places, list(map(score, line)), "o--" if position % 2 else "o-", color=colour(position)
+        )
         legend += [(colour(position), f"{second[0]} {level}")] if second else []
     assert entry.tuning.best
     plot.plot(
@@ -96,6 +102,8 @@ def _against_complexity(study: Study, entry: Entry) -> Block:
         plot.set_yscale("log")
         plot.yaxis.set_major_formatter(tick)
         plot.minorticks_off()
+    else:
+        plot.set_ylim(at_least(plot.get_ylim(), 2 * (entry.spread(metric) or 0)))
     where = (
         "all folds"
         if whole

@@ -167,7 +167,7 @@ def descents(subject: Subject) -> Iterator[Block]:
     entries = sorted((e for e in _scored(subject) if "loss" in e.details), key=lambda e: e.name)
     if not entries:
         return
-    plot, legend = axes("epoch", "training loss"), []
+    plot, legend = axes("epoch (log scale)", "training loss"), []
     for position, entry in enumerate(entries):
         loss = entry.details["loss"]
         plot.plot(range(1, len(loss) + 1), loss, color=colour(position))

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.learning.entries import Entry
 from foldwise.report.blocks import Block, Subject
-from foldwise.report.charts import BLUE, GREY, INK, ORANGE, axes, chart
+from foldwise.report.charts import BLUE, GREY, INK, ORANGE, at_least, axes, chart
 
 
 def _rows(subject: Subject) -> tuple[list[Entry], Any, str]:
@@ -15,7 +15,8 @@ def _rows(subject: Subject) -> tuple[list[Entry], Any, str]:
     ranking, metric = subject.outcome.ranking, subject.outcome.study.metric
     entries = [entry for entry in ranking.entries if entry.status == "ok"]
     gaps = np.abs([entry.cv[metric.name] - entries[0].cv[metric.name] for entry in entries])
-    near = max(3, int((gaps <= 2.5 * np.quantile(gaps, 0.75, method="lower")).sum()))
+    usual = max(np.quantile(gaps, 0.75, method="lower"), entries[0].spread(metric.name) or 0)
+    near = int((gaps <= 2.5 * usual).sum())
     far = ", ".join(entry.name for entry in entries[near:])
     entries, left_out = entries[:near], f" Off the scale: {far}." if far else ""
     label = f"{metric.name} ({'higher' if metric.sign > 0 else 'lower'} is better)"
@@ -55,7 +56,8 @@ def training_against_validation(subject: Subject) -> Iterator[Block]:
     plot.hlines(rows, train, validation, color=GREY, lw=1.5)
     plot.plot(train, rows, "o", color=ORANGE, ms=5)
     plot.plot(validation, rows, "D", color=BLUE, ms=5)
-    caption = f"A long line means that the model remembers more than it generalises.{left_out}"
+    plot.set_xlim(at_least(plot.get_xlim(), 6 * (entries[0].spread(metric) or 0)))
+    caption = f"Far better on training rows means remembering, not generalising.{left_out}"
     yield chart(
         "Training against validation", plot, caption, [(ORANGE, "training"), (BLUE, "validation")]
     )

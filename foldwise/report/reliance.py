@@ -60,6 +60,10 @@ def coefficients(subject: Subject) -> Iterator[Block]:
                 f"Figures are per unit of the column; the intercept is {_figure(intercept, 6)}. "
                 "Bars show the effect of a typical change."
             )
+            caption += " This is the best linear model, not the winner." * (
+                entry is not ranking.winner
+            )
+            caption += " Only the first three classes are shown." * (len(linear[1]) > 3)
             lines = [(names[n], effects[n], _figure(weights[n], 4)) for n in top]
             yield bars(f"Coefficients of {entry.name}{towards}", lines, caption)
         return
@@ -88,5 +92,8 @@ def marking_words(subject: Subject) -> Iterator[Block]:
             word = tally.terms[n][1].replace(CAPITALS, "(a word in capitals)")
             shares = f"{own[n] / size:.0%} / {others[n] / max(len(y) - size, 1):.0%}"
             lines += [(word, strength[n], shares)] if strength[n] > 0 else []
-        caption = "The share of this class's rows that hold the word, and of all other rows."
+        caption = (
+            "Figures: the share of this class's rows that hold the word, and of all other rows. "
+            "Bars: how sure it is that the word belongs here."
+        )
         yield bars(f"Words that mark {data.target.name} = {data.labels[chosen]}", lines, caption)

@@ -15,6 +15,7 @@ import pyarrow
 import pyarrow.parquet
 
 from foldwise.errors import InputError, one_line
+from foldwise.estimators.columns import in_seconds
 from foldwise.job import Job, ReadOptions, is_url, missing_file
 from foldwise.tables import delimited
 from foldwise.tables.layout import lay_out
@@ -86,6 +87,7 @@ def from_frame(frame: pd.DataFrame, origin: str) -> Table:
     check_limit("columns", frame.shape[1], origin)
     names = unique_names(frame.columns)
     cells = frame.set_axis(names, axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
+    cells = cells.assign(**{name: in_seconds(cells[name]) for name in cells.select_dtypes("m")})
     return Table(cells, origin, dict(zip(names, map(str, frame.columns), strict=True)))
 
 
