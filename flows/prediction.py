@@ -14,7 +14,7 @@ from foldwise.job import ReadOptions
 from foldwise.learning.fitting import quietly
 from foldwise.tables.batch import Shape, by_position, parse_batch, read_batch, require_inputs
 from foldwise.tables.reading import from_frame
-from foldwise.tables.table import Table, unique_names
+from foldwise.tables.table import Table, lines_of, unique_names
 from foldwise.tracking.models import load_model
 from foldwise.tracking.registry import Registry
 from foldwise.tracking.store import explained, open_store
@@ -51,6 +51,11 @@ def predict_rows(
         [b if a in answers else a for a, b in zip(inputs, free, strict=True)], axis=1
     )
     notes = [*table.notes, *batch.notes, *_unseen_levels(pipeline, batch.values)]
+    notes += _far_out(pipeline, batch.values.set_axis(table.cells.index))
+    if not chosen.card.beats_baseline:
+        notes.append(
+            f"Version {chosen.number} didn't beat the baseline: these may be mere guesses."
+        )
     return pd.concat([inputs, answers], axis=1), notes
 
 
@@ -90,5 +95,19 @@ def _unseen_levels(pipeline: Pipeline, values: pd.DataFrame) -> list[str]:
             examples = quoted(unseen.unique(), most=3)
             notes.append(
                 f'"{name}" has unseen levels in {counted(len(unseen), "row")}: {examples}.'
+            )
+    return notes
+
+
+def _far_out(pipeline: Pipeline, values: pd.DataFrame) -> list[str]:
+    """Such as 44 for 44%, or grams for kilograms."""
+    notes = []
+    for name, (low, high) in pipeline["features"].normalizer.ranges_.items():
+        room = 3 * (high - low)
+        far = values.index[(values[name] < low - room) | (values[name] > high + room)]
+        if len(far) and room:
+            notes.append(
+                f'"{name}" is far outside its range in training, {low:g} to {high:g}, in '
+                f"{counted(len(far), 'row')} ({lines_of(far[:4])}). Check its unit."
             )
     return notes

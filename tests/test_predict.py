@@ -65,13 +65,18 @@ def test_dates_are_read_as_in_training(predict):
         predict(one.assign(joined="2024-09-03"))
     )
     reply = predict(NEW.head(2).assign(joined=["03/09/2024", "12/25/2024"]))
-    assert reply.code == 2 and "--dates" in reply.err
+    assert reply.code == 2 and "--dates" in reply.err and '"12/25/2024"' in reply.err
 
 
 def test_blanks_and_new_levels_work_and_are_counted(predict):
     reply = predict(NEW.assign(spend=None, plan=["gold"] * 4 + ["pro"] * 26))
     assert len(chances(reply)) == 30
     assert '"plan" has unseen levels in 4 rows: "gold"' in reply.err
+    assert '"age" is far outside' in predict(NEW.assign(age=NEW["age"] * 12)).err
+    assert "1 row without a value (line 3)" in predict(NEW.reindex([0, 99, 1])).err
+    assert (
+        len(chances(predict(pd.DataFrame({"column2": ["hi", None, "ok"]}), name="sms"), "ham")) == 3
+    )
     assert predict(NEW.head(0)).out.count("\n") == 1
 
 

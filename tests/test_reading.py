@@ -225,3 +225,29 @@ def test_whatever_the_csv_module_writes_comes_back(tmp_path_factory, rows, separ
         writer.writerows([("count", "words", "size"), *rows])
     cells = read_file(path, ReadOptions(encoding="utf-8"), ["size"]).cells
     assert cells.to_numpy().tolist() == [list(map(str, row)) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["2.9万", "5157", "1.2亿"], [29_000, 5157, 1.2e8]),
+        (["350万", "99.5万", "120万"], [350, 99.5, 120]),
+        (["3万元", "800元", "1.5亿元"], [30_000, 800, 1.5e8]),
+        (["$5k", "$800", "$1.5K"], [5000, 800, 1500]),
+        (["5kg", "7 kg", "1.5KG"], [5, 7, 1.5]),
+        (["57.5 m²", "80㎡", "61m2"], [57.5, 80, 61]),
+        (["约12.5公里", "3公里", "40公里"], [12.5, 3, 40]),
+        (["18.00.00", "06.00.00", "12.00.00"], [0.75, 0.25, 0.5]),
+        (["01.01.70", "02.01.70", "25.01.70"], [0, 1, 24]),
+        (["01.01.23", "02.01.23", "03.01.23"], [19_358, 19_359, 19_360]),
+    ],
+)
+def test_magnitudes_units_and_dotted_times(tmp_path, cells, numbers):
+    rows = "".join(f"{cells[n % 3]},{n * n}\n" for n in range(30))
+    assert dataset(tmp_path / "t.csv", "x,y\n" + rows, "y").values["x"][:3].tolist() == numbers
+
+
+def test_the_negative_class_comes_first(tmp_path):
+    data = dataset(tmp_path / "t.csv", CLEAN.replace("Yes", "阳性").replace("No", "阴性"))
+    assert data.labels == ("阴性", "阳性")
+    assert data.y.tolist() == (TABLE["churn"] == "Yes").tolist()

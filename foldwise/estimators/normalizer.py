@@ -61,6 +61,11 @@ class Normalizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             for key, values in present.items()
             if key[1] in ("", "days") or (len(values) and np.ptp(values) > 0)
         }
+        self.ranges_ = {
+            name: (float(values.min()), float(values.max()))
+            for (name, part), values in present.items()
+            if part == "" and len(values)
+        }
         self.flagged_ = [
             key for key in self.medians_ if key[1] in ("", "days") and len(present[key]) < len(X)
         ]

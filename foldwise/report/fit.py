@@ -16,7 +16,7 @@ from foldwise.result import shown
 _TAUGHT, _MOST_CHARTS = ("knn", "decision_tree", "polynomial", "ridge"), 4
 
 
-def learning(subject: Subject, curve: Curve) -> Iterator[Block]:
+def learning_curve(subject: Subject, curve: Curve) -> Iterator[Block]:
     plot = axes("training rows", subject.outcome.study.metric.name)
     plot.plot(curve.rows, curve.train, "o-", color=ORANGE)
     plot.plot(curve.rows, curve.validation, "D-", color=BLUE)

@@ -62,7 +62,9 @@ def _sections(draw: _Drawing) -> tuple[dict[str, list[Block]], str | None]:
     sections["errors"] = errors + draw(mistakes.worst_rows, given=leading)
     sections["reliance"] = draw(reliance.importance, given=shuffled) + relied
     sections["fit"] = (
-        draw(fit.learning, given=curve) + draw(fit.bias_and_variance, given=parts) + complexity
+        draw(fit.learning_curve, given=curve)
+        + draw(fit.bias_and_variance, given=parts)
+        + complexity
     )
     return sections, diagnostics.advice(study, winner, _known(curve), _known(parts))
 

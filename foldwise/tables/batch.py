@@ -125,10 +125,11 @@ def by_position(table: Table, shape: Shape, strict: bool = True) -> Table:
 def require_inputs(table: Table, shape: Shape) -> None:
     if absent := [column.name for column in shape.inputs if not table.lookup(column.name)]:
         hint = suggestion(absent[0], [name for name in table.cells if name not in shape.names])
-        raise InputError(
-            f"{table.origin} lacks {quoted(absent)}, which the model needs. "
-            + (hint if hint.startswith("Did") else "Add the column; its cells may be blank.")
-        )
+        if not hint.startswith("Did"):
+            hint = "Add the column; its cells may be blank."
+            if not any(map(table.lookup, shape.names)):
+                hint = "Name the columns in its first row, or if that is data, add --no-header."
+        raise InputError(f"{table.origin} lacks {quoted(absent)}, which the model needs. {hint}")
 
 
 def parse_batch(table: Table, shape: Shape, options: ReadOptions, target: bool = False) -> Batch:

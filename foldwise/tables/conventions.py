@@ -26,6 +26,7 @@ class Clues:
 
     proven: frozenset[str] = frozenset()
     open_cell: str | None = None
+    proof: str | None = None  # a cell that can be read in only one way
 
     @property
     def verdict(self) -> str | None:
@@ -34,6 +35,10 @@ class Clues:
     @classmethod
     def pooled(cls, clues: Iterable["Clues"]) -> Self:
         return cls(frozenset[str]().union(*(one.proven for one in clues)))
+
+
+def _first(cells: pd.Series) -> str | None:
+    return str(cells.iloc[0]) if len(cells) else None
 
 
 def decimal_clues(texts: pd.Series) -> Clues:
@@ -46,7 +51,7 @@ def decimal_clues(texts: pd.Series) -> Clues:
     # One mistyped cell in a hundred proves nothing.
     proven = {mark for mark, count in votes.items() if count * 10 > max(votes.values())}
     undecided = cells[~point & ~comma & cells.str.contains("[0-9][.,][0-9]{3}")]
-    return Clues(frozenset(proven), next(iter(undecided.head(1)), None))
+    return Clues(frozenset(proven), _first(undecided), _first(cells[point | comma]))
 
 
 def order_clues(texts: pd.Series) -> Clues:
@@ -62,7 +67,7 @@ def order_clues(texts: pd.Series) -> Clues:
     if not proven and len(cells) and (parts[1] == ".").all():
         proven = {"day-first"}
     undecided = cells[(first <= 12) & (second <= 12) & (first != second)]
-    return Clues(frozenset(proven), next(iter(undecided.head(1)), None))
+    return Clues(frozenset(proven), _first(undecided), _first(cells[(first > 12) | (second > 12)]))
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,13 @@ class Conventions:
         return own.verdict or Clues.pooled(clues.values()).verdict or usual or ""
 
     def _ask(self, name: str, clues: dict[str, Clues], remedy: str) -> InputError:
+        own = clues[name]
+        if own.verdict and own.proof:
+            return InputError(
+                f'"{own.proof}" in the column "{name}" of {self.origin} is not written as in '
+                f'training, which puts "{own.open_cell}" in doubt too. Mend it, or add {remedy}.'
+            )
         return InputError(
-            f'"{clues[name].open_cell}" in the column "{name}" of {self.origin} can be read in two '
+            f'"{own.open_cell}" in the column "{name}" of {self.origin} can be read in two '
             f"ways, and the other cells don't settle which. Add {remedy}."
         )

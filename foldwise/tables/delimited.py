@@ -116,7 +116,11 @@ def grid_of(lines: list[str], separator: str, origin: str) -> tuple[pd.DataFrame
     records = _records(lines, separator)
     if _DECLARED.fullmatch(lines[0]):
         next(records)
-    records = (record for record in records if record[1] and record[1][0][:3] != "```")
+    records = (
+        (number, row)
+        for number, row in records
+        if row and row[0][:3] != "```" and (len(row) > 1 or lines[number - 1].strip())
+    )
     top = list(islice(records, _TOP_ROWS))
     width = max((len(row) for _, row in top), default=1)
     check_limit("columns", width, origin)

@@ -18,7 +18,7 @@ from foldwise.estimators.columns import (
 )
 from foldwise.estimators.dates import CLOCK, parse_dates
 from foldwise.estimators.normalizer import MOST_LEVELS
-from foldwise.estimators.numbers import CURRENCY, PLAIN, WRITTEN, parse_numbers
+from foldwise.estimators.numbers import CURRENCY, PLAIN, WRITTEN, magnitude_of, parse_numbers
 from foldwise.estimators.words import UNSPACED, tokens
 from foldwise.tables.conventions import Conventions
 from foldwise.tables.table import lines_of
@@ -87,7 +87,9 @@ def infer(blank: Column, cells: Cells, conventions: Conventions) -> Column:
     if role == "number":
         return replace(blank, role=role, unit=unit, decimal=conventions.decimal(name))
     if role == "date":
-        clock = bool(sample.str.lower().str.fullmatch(CLOCK).mean() > 0.5)
+        # 25.01.23 could be either, and 18.00.00 is no date.
+        clocks = np.isfinite(parse_dates(sample, clock=True, serials=False)).sum()
+        clock = bool(clocks > np.isfinite(parse_dates(sample)).sum())
         return replace(blank, role=role, clock=clock, day_first=conventions.day_first(name))
     lengths = sample[sample.str.fullmatch("[0-9]+")].str.len()
     padded = sample.str.fullmatch("0[0-9]+").any() and lengths.nunique() == 1
@@ -144,14 +146,18 @@ def _unit(sample: pd.Series) -> str:
     written = [WRITTEN.fullmatch(text) for text in sample[~sample.str.fullmatch(PLAIN)].tolist()]
     marks = Counter(match[2] or match[6] for match in written if match and (match[2] or match[6]))
     marks.pop("%", None)
-    if not marks:
+    if len(marks) == 1 and marks.total() >= 0.98 * len(sample):
+        mark = next(iter(marks))
+        return "" if re.fullmatch(CURRENCY, mark) else mark.casefold()
+    # Among bare numbers or other magnitudes, 万 multiplies and is no unit.
+    bare = Counter(magnitude_of(mark.casefold())[1] for mark in marks.elements())
+    bare.pop("", None)
+    if not bare:
         return ""
-    mark = max(sorted(marks), key=marks.__getitem__)
-    if re.fullmatch(CURRENCY, mark) and len(marks) == 1:
-        return ""
-    alike = sum(count for other, count in marks.items() if other.casefold() == mark.casefold())
-    is_unit = alike * 2 >= len(sample) and alike >= 0.9 * marks.total()
-    return mark.casefold() if is_unit or re.fullmatch(CURRENCY, mark) else ""
+    mark = max(sorted(bare), key=bare.__getitem__)
+    if re.fullmatch(CURRENCY, mark.upper()):
+        return mark if len(bare) > 1 else ""
+    return mark if bare[mark] * 2 >= len(sample) and bare[mark] >= 0.9 * bare.total() else ""
 
 
 def _is_text(cells: Cells, sample: pd.Series) -> bool:

@@ -29,7 +29,10 @@ def lay_out(
     empty = grid.index.to_numpy() > 0
     for _, cells in grid.items():
         empty[empty] = cells[empty].str.fullmatch(_RULE).to_numpy(bool)
-    grid, filled = grid[~empty], filled[~empty]
+    if widths is not None and grid.shape[1] == 1:
+        # In a file of one column, "" is how a blank cell is written.
+        empty &= filled.any(axis=1).to_numpy() | ~filled.any(axis=1).cummax().to_numpy()
+    gaps, grid, filled = grid.index[empty], grid[~empty], filled[~empty]
     if grid.empty:
         raise InputError(f"{origin} is empty.")
     grid = grid.loc[:, filled.any()]
@@ -53,6 +56,8 @@ def lay_out(
         same = body[body.iloc[:, 0] == grid.iloc[position, 0]]
         dropped["repeating the header"] = same.index[(same == grid.iloc[position]).all(axis=1)]
     body = body.drop(index=np.concatenate(list(dropped.values())), errors="ignore")
+    if len(body):
+        dropped["without a value"] = gaps[(gaps > body.index[0]) & (gaps < body.index[-1])]
     notes = [
         f"Left out {counted(len(found), 'row')} {what} ({lines_of(found)})."
         for what, found in dropped.items()

@@ -75,6 +75,11 @@ def prepare(table: Table, job: Job) -> Dataset:
         unused = name in choices.ignore and name != choices.time
         columns[name], parsed[name] = _read(blank(name), cells[name], conventions, unused)
         notes += [] if unused else cells[name].stray_note(columns[name], parsed[name])
+    read = (target.column, *columns.values())
+    if units := [
+        f'"{c.name}" in {c.unit}' for c in read if c.unit and c.name not in choices.ignore
+    ]:
+        notes.append(f"Read as numbers without their unit: {', '.join(units)}.")
     values = pd.DataFrame(parsed, index=pd.RangeIndex(len(table.cells)))
     usable = ~np.isnan(target.y)
     notes += _dropped(~usable, f'a blank or unusable "{choices.target}"', table)

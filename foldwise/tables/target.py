@@ -16,6 +16,8 @@ from foldwise.tables.inference import Cells, infer
 from foldwise.tables.limits import check_limit
 
 MOST_NUMBERED_CLASSES = 10
+# Of two classes, the second is the one whose precision and recall are given.
+_NEGATIVE = re.compile(r"(?:no|not|non|none|normal|neg|negative)\b|[阴无未不非否]|正常")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ def read_target(blank: Column, cells: Cells, conventions: Conventions, task: Tas
 
 def _classes(column: Column, cells: Cells, keys: pd.Series, notes: list[str]) -> Target:
     codes, distinct = pd.factorize(keys, sort=True)
+    if [bool(_NEGATIVE.match(str(key))) for key in distinct] == [False, True]:
+        codes = np.where(codes < 0, codes, 1 - codes)
     check_limit("classes", len(distinct), f'The target "{column.name}"')
     written = pd.DataFrame({"code": codes, "text": cells.raw.astype("str").str.strip().to_numpy()})
     counts = (

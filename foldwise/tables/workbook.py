@@ -77,4 +77,7 @@ def _typed(cells: pd.Series) -> pd.Series:
     """A column of numbers stays numbers, so that no spelling has to be guessed."""
     cells = cells.mask(cells == "", None)
     numeric = pd.api.types.infer_dtype(cells) in ("floating", "integer", "mixed-integer-float")
-    return cells.astype("float64").convert_dtypes() if numeric else cells
+    if numeric:
+        return cells.astype("float64").convert_dtypes()
+    whole = [int(c) if isinstance(c, float) and c.is_integer() else c for c in cells.tolist()]
+    return pd.Series(whole, cells.index, dtype=object)

@@ -1,5 +1,7 @@
 """Writes predictions so that a spreadsheet shows users' text as text."""
 
+from datetime import date, time
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -81,11 +83,11 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-    frame = storable(frame)
-    texts = frame.select_dtypes("str")
+    frame = frame.infer_objects()
+    texts = storable(frame).select_dtypes("str")
     if len(frame) > _SHEET_ROWS or any(texts[n].str.len().max() > _CELL_CHARACTERS for n in texts):
         raise InputError("The table has more rows or longer cells than a sheet holds. Use .csv.")
-    for name, cells in texts.items():
+    for name, cells in frame.select_dtypes("str").items():
         numeric = cells.str.fullmatch(f"(?:{PLAIN})?") & ~cells.str.match(r"0[0-9]|\+|[0-9]{16}")
         if numeric.all() and name != "prediction":
             frame[name] = pd.to_numeric(cells.mask(cells == ""))
@@ -93,8 +95,12 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
     sheet = book.create_sheet("predictions")
 
     def cell(value: Any) -> Any:
-        if not isinstance(value, str) and not getattr(value, "tzinfo", None):
-            return None if pd.isna(value) else value
+        if pd.api.types.is_scalar(value) and pd.isna(value):
+            return None
+        if isinstance(value, Number | np.bool_ | date | time) and not getattr(
+            value, "tzinfo", None
+        ):
+            return value
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
         text.data_type = "s"
         return text
