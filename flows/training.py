@@ -1,8 +1,10 @@
 """The main job."""
 
+import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from filelock import Timeout
@@ -10,7 +12,7 @@ from prefect import flow
 from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
-from foldwise.errors import counted
+from foldwise.errors import counted, one_line
 from foldwise.flows.resources import Resources, prepared, resources_for
 from foldwise.flows.startup import end_with_parent, quiet_libraries
 from foldwise.job import Job
@@ -101,18 +103,34 @@ def _execution(job: Job, workspace: Workspace, resources: Resources) -> Iterator
 def training(job: Job, workspace: str) -> Result | State[Any]:
     """From a table to compared, tracked and registered models."""
     folder = Workspace.at(workspace)
-    with ExitStack() as stack:
-        resources = prepared.get()
-        unattended = resources is None
-        if resources is None:
-            quiet_libraries()
-            end_with_parent()
-            try:
-                stack.enter_context(folder.lock(f"job-{job.name}").acquire(blocking=False))
-            except Timeout:
-                return Cancelled(message=f"{job.name} is still running from an earlier start.")
-            resources = stack.enter_context(resources_for(job, folder, time.monotonic()))
-        result = _stages(stack.enter_context(_execution(job, folder, resources)), unattended)
-    for sentence in (*result.verdict, *result.service) if unattended else ():
+    if resources := prepared.get():
+        with _execution(job, folder, resources) as execution:
+            return _stages(execution, unattended=False)
+    return _scheduled(job, folder)
+
+
+def _scheduled(job: Job, workspace: Workspace) -> Result | State[Any]:
+    """In a process that `foldwise schedule` started, whose output is the service's log."""
+
+    def tell(text: str) -> None:
+        print(f"{datetime.now():%Y-%m-%d %H:%M:%S} {job.name}: {text}", file=sys.stderr, flush=True)
+
+    quiet_libraries()
+    end_with_parent()
+    try:
+        with (
+            workspace.lock(f"job-{job.name}").acquire(blocking=False),
+            resources_for(job, workspace, time.monotonic()) as resources,
+            _execution(job, workspace, resources) as execution,
+        ):
+            result = _stages(execution, unattended=True)
+    except Timeout:
+        tell("still running from an earlier start.")
+        return Cancelled(message=f"{job.name} is still running from an earlier start.")
+    except Exception as error:
+        tell(f"failed. {one_line(error)}.")
+        raise
+    for sentence in (*result.verdict, *result.service):
         progress.info(sentence)
+    tell(" ".join(result.service))
     return result

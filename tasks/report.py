@@ -43,7 +43,8 @@ def report(
     scores = {f"test_{name}": score for name, score in (best["test"] or {}).items()}
     times = {f"{name}_seconds": value for name, value in seconds.items()}
     recording.log({"winner": result.winner}, {"cv_mean": best["cv_mean"], **scores, **times})
-    recording.finish(validated.fingerprint)
+    # A run that had no time to try anything is worth repeating.
+    recording.finish("none" if outcome.ranking.out_of_time else validated.fingerprint)
     return result
 
 

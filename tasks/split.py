@@ -38,6 +38,8 @@ def split(execution: Execution, validated: Validated) -> Study:
     execution.recording.log(params={"data_digest": validated.digest})
     cache = execution.workspace.cache(job.name)
     execution.executor = Resumable(execution.workers, cache, validated.fingerprint)
+    if resumed := execution.executor.resumed:
+        progress.info(f"Resuming, with {counted(resumed, 'unit')} of work already done.")
     deadline = job.budget and execution.loaded + job.budget
     job = job.model_copy(update={"workers": job.workers or min(execution.workers.count, 8)})
     return Study("main", data, parts, job, metric, tuple(algorithms), execution.executor, deadline)

@@ -88,6 +88,7 @@ def test_a_stopped_run_loses_nothing_and_resumes(here, uninterrupted, stop):
                 }
             time.sleep(0.2)
     assert len(rewritten) <= 1  # one may have been cut short
+    assert "Resuming" in again.result().err
     assert scores(again.result().json) == uninterrupted
     assert cached() == {} and list(Path(".foldwise/scratch").iterdir()) == []
     with closing(sqlite3.connect(".foldwise/prefect/prefect.db")) as database:

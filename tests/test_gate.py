@@ -41,6 +41,11 @@ BREAKS = {
     "blanks": (lambda f: f.assign(spend=f["spend"].mask(f["id"] % 5 > 1)), "spend", "filled"),
     "tenfold": (lambda f: f.assign(spend=f["spend"] * 10), "spend", "typical size"),
     "a tenth": (lambda f: f.assign(age=f["age"] / 10), "age", "typical size"),
+    "renamed": (
+        lambda f: f.assign(churn=f["churn"].mask((f["churn"] == "Yes") & (f.index > 2), "Y")),
+        "churn",
+        "the classes",
+    ),
     "class": (lambda f: f.assign(churn="No"), "churn", 'the class "yes"'),
 }
 

@@ -200,6 +200,13 @@ def test_a_budget_stops_a_fit_that_would_never_end(here):
     assert (result["winner"], result["champion"]) == ("ridge", 1)
 
 
+def test_a_run_without_time_for_anything_says_so_and_is_not_final(here):
+    for version in (1, 2):
+        result = run("iris", "--algorithms", "knn", "--budget", 0.001)
+        assert (result["winner"], result["version"]) == ("baseline", version)
+        assert "--budget" in result["verdict"][1]
+
+
 def test_algorithms_are_listed_with_their_grids():
     listed = {entry["name"]: entry for entry in cli("algorithms", "--json").json}
     assert len(listed) == 22

@@ -95,6 +95,8 @@ def test_schedules_fire_fail_visibly_never_overlap_and_catch_up_once(here):
         family = psutil.Process(process.pid).children(recursive=True)
         process.kill()
     assert all_gone(family)
+    assert "broken: failed." in Path("log").read_text()
+    assert "good: Version 2" in Path("log").read_text()
     assert [one["rows"] for one in cli("models", "good", "--json").json] == [300, 400]
     assert [one["champion"] for one in cli("models", "broken", "--json").json] == [True]
 

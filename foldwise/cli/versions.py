@@ -95,6 +95,6 @@ def prune(
         return
     versions = f" (versions {', '.join(map(str, pruned.versions))})" if pruned.versions else ""
     verb = "Would delete" if dry_run else "Deleted"
-    say(f"{verb} {counted(len(pruned.runs), 'run')}{versions}: {pruned.bytes / 1e6:,.0f} MB here.")
+    say(f"{verb} {counted(len(pruned.runs), 'run')}{versions}: {pruned.bytes / 1e6:,.1f} MB here.")
     if pruned.runs and not registry.store.is_local:
         say("On a shared server, `mlflow gc` frees the space of deleted runs.")

@@ -52,11 +52,11 @@ class Resumable:
 
     def __init__(self, workers: Workers, folder: Path, fingerprint: str) -> None:
         self._workers, self._folder = workers, folder / fingerprint
-        self.resumed = 0
         for stale in folder.glob("*"):
             if stale != self._folder:
                 shutil.rmtree(stale, ignore_errors=True)
         self._folder.mkdir(parents=True, exist_ok=True)
+        self.resumed = len(list(self._folder.iterdir()))
 
     def share(self, key: str, value: Any) -> None:
         self._workers.share(key, value)
@@ -73,7 +73,6 @@ class Resumable:
         for position, call in enumerate(calls):
             try:
                 results[position] = pickle.loads(self._file(call).read_bytes())
-                self.resumed += 1
             except (OSError, EOFError, pickle.UnpicklingError):  # never written, or cut short
                 if deadline is None or time.monotonic() < deadline:
                     tickets[position] = self._workers.submit(call, rank)

@@ -58,4 +58,5 @@ def contest(
     figures = f"on the {len(y):,} rows that neither trained on ({metric.name} {new} against {old})"
     if statistics.is_worse(metric, y, pair, units, seed):
         return Decision(False, f"it is significantly worse {figures}")
-    return Decision(True, f"it is not significantly worse {figures}")
+    better = metric.sign * (metric(y, pair[0]) - metric(y, pair[1])) > 0
+    return Decision(True, f"it is {'better' if better else 'not significantly worse'} {figures}")

@@ -8,6 +8,7 @@ from foldwise.errors import RunError
 from foldwise.learning import statistics
 from foldwise.learning.entries import Entry
 from foldwise.learning.study import Study
+from foldwise.learning.work import OUT_OF_TIME
 
 _FEWEST_TEST_ROWS, _UNCONFIRMED_LEVEL = 30, 0.01
 
@@ -22,6 +23,12 @@ class Ranking:
     @property
     def winner(self) -> Entry:
         return self.entries[0]
+
+    @property
+    def out_of_time(self) -> bool:
+        """Whether the budget ended before any algorithm but the baseline did."""
+        reasons = [entry.reason for entry in self.entries if entry.status != "ok"]
+        return len(reasons) == len(self.entries) - 1 and OUT_OF_TIME.reason in reasons
 
     @property
     def baseline(self) -> Entry:

@@ -121,7 +121,9 @@ def recheck(study: Study, ranking: Ranking) -> list[Recheck]:
         if best := tune(other.normalized().with_words(), fixed).best:
             lead = metric.sign * (winner.cv[metric.name] - baseline.cv[metric.name])
             loss = metric.sign * (winner.cv[metric.name] - best.cv[metric.name])
-            worse = lead > 0 and loss > max(0.25 * lead, 2 * _error(best, metric.name))
+            worse = ranking.beats_baseline and loss > max(
+                0.25 * lead, 2 * _error(best, metric.name)
+            )
             found.append(Recheck(column, kind, best.cv, bool(worse)))
     return found
 

@@ -13,10 +13,15 @@ def verdict(study: Study, ranking: Ranking, rechecks: list[Recheck]) -> list[str
     if ranking.beats_baseline:
         lead = shown(abs(winner.cv[metric] - ranking.baseline.cv[metric]))
         sentences.append(f"That beats the baseline's {baseline} by {lead}.")
-    else:
+    elif ranking.out_of_time:
         sentences.append(
-            f"Nothing beats the baseline's {baseline} by more than chance, so these columns "
-            "haven't been shown to predict the target."
+            "Nothing beats the baseline, since no other algorithm ended within --budget."
+        )
+    else:
+        guess = "" if "baseline" in ranking.tied else ", which even guessing can outscore"
+        sentences.append(
+            f"Nothing beats the baseline by more than chance (it scores {baseline}{guess}), "
+            "so these columns haven't been shown to predict the target."
         )
     test = winner.evaluated.test.get(metric) if winner.evaluated else None
     if test is None:

@@ -21,7 +21,7 @@ def _built(number: int, expectation: Expectation) -> Any:
     except Exception as error:
         raise InputError(
             f"The suite's {expectation.get('type')} with {expectation['kwargs']} can't be used: "
-            f"{one_line(error)}. Mend it, or learn the suite afresh with --relearn."
+            f"{one_line(error)}. Mend it in the job's file under expectations/."
         ) from None
 
 

@@ -54,14 +54,21 @@ def describe(
         case "classes":
             lost = quoted(map(_label, lost_classes(expectation, cells)))
             return f"the class {lost}", f"none in {len(cells):,} rows"
+        case "renamed":
+            new = quoted(map(_label, sorted(set(cells) - set(kwargs["value_set"]))))
+            return f"the classes {quoted(map(_label, kwargs['value_set']))}", f"{new} in {share}"
         case "levels":
             return (
                 "the known levels",
-                f"also {quoted(sorted(set(cells) - set(kwargs['value_set'])))}",
+                f"also {quoted(map(_label, sorted(set(cells) - set(kwargs['value_set']))))}",
             )
     rule = expectation["type"].removeprefix("expect_").removeprefix("column_").replace("_", " ")
     terms = ", ".join(f"{key} {value}" for key, value in kwargs.items() if key != "column")
-    found = "that it can't be checked on this table" if observed is None else _label(observed)
+    found = (
+        "that the suite's terms don't fit the column's type"
+        if observed is None
+        else _label(observed)
+    )
     if "unexpected_count" in result:
         examples = quoted(map(_label, dict.fromkeys(result.get("partial_unexpected_list", []))), 3)
         found = f"{result['unexpected_count']:,} that are not, such as {examples}"

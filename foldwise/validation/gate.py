@@ -43,7 +43,8 @@ class Validation:
         more = [f"{len(self.drift) - 8} more columns drifted."] if len(self.drift) > 8 else []
         return [f"Drift in {finding}" for finding in self.drift[:8]] + more
 
-    def error(self, suite: Path) -> DataError:
+    def error(self, path: Path) -> DataError:
+        suite = path if path.exists() else f"{path.name} where the job trains"
         return DataError(
             f"{self.origin} failed its expectations:"
             + "".join(f"\n  {finding}" for finding in self.failures[:20])

@@ -54,6 +54,9 @@ def learn_column(frame: pd.DataFrame, column: Column, classes: bool) -> Iterator
         each, labels = {"shares": list(map(_short, shares))}, shares.index.tolist()
         kind = "column_distinct_values_to_contain_set"
         yield _expect(kind, "classes", name, each, value_set=labels)
+        kind = "column_values_to_be_in_set"
+        yield _expect(kind, "renamed", name, each, value_set=labels, mostly=0.98)
+        yield _expect("column_distinct_values_to_be_in_set", "levels", name, value_set=labels)
     elif column.role == "number" and not (_CALENDAR.match(name) or _counts_up(cells)):
         yield from _learn_amounts(name, cells, frame[size_view(name)].dropna())
     elif column.role == "category" and cells.nunique() <= _MOST_LISTED_LEVELS:
@@ -104,6 +107,11 @@ def is_luck(expectation: Expectation, frame: pd.DataFrame) -> bool:
             return bool((~cells.isin(meta["learned"]["value_set"])).sum() == 1 < len(cells))
         case "classes":
             return not lost_classes(expectation, cells)
+        case "renamed":
+            # A new class is ordinary, unless an old one all but vanished as it came.
+            expected = np.array(meta["shares"]) * len(cells)
+            counts = cells.value_counts().reindex(meta["learned"]["value_set"], fill_value=0)
+            return not ((expected >= EXPECTED_CLASS_ROWS) & (counts < expected / 10)).any()
         case "units":
             return not _changed_units(
                 meta, frame[column.removesuffix(size_view(""))].dropna(), cells
