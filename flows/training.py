@@ -62,14 +62,16 @@ def _compare(execution: Execution, study: Any) -> list[Any]:
     progress.info(f"Comparing {counted(len(algorithms), 'algorithm')}.")
     entries = {}
     for wave in waves:
-        steps = []
-        for algorithm in wave:
-            name = algorithm.name
-            tuning = _for(name, cross_validate).submit(execution, study, algorithm)
-            entry = _for(name, train).submit(study, tuning)
+        tunings = {
+            one.name: _for(one.name, cross_validate).submit(execution, study, one) for one in wave
+        }
+        # Recording a model holds the interpreter, which would leave searching workers waiting.
+        for tuning in tunings.values() if execution.job.budget is None else ():
+            _done(tuning)
+        trained = {name: _for(name, train).submit(study, tunings[name]) for name in tunings}
+        for name, entry in trained.items():
             entries[name] = _for(name, evaluate).submit(execution, study, entry)
-            steps += [tuning, entry, entries[name]]
-        for step in steps:
+        for step in (*tunings.values(), *trained.values(), *entries.values()):
             _done(step)
     return [entries[algorithm.name] for algorithm in algorithms]
 

@@ -1,5 +1,6 @@
 """A local worker: reads calls from standard input, writes results to standard output."""
 
+import gc
 import os
 import pickle
 import queue
@@ -32,6 +33,8 @@ def main() -> None:
     import joblib
 
     import foldwise.learning.fitting  # noqa: F401
+
+    gc.freeze()  # the libraries' objects need no further looks
 
     @lru_cache(maxsize=4)
     def shared(path: str) -> Any:

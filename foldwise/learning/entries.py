@@ -69,9 +69,7 @@ def _run(study: Study, entry: Entry, function: Any, subject: Any) -> Any:
     if study.deadline and algorithm.cost:
         deadline = study.deadline + _GRACE_SECONDS[function.__name__]
     call = study.call(function, FINAL, entry.label, algorithm, subject, study.problem)
-    # Without a budget, every search goes before any final fit.
-    rank = study.rank(algorithm) + (0 if study.deadline else 100)
-    return study.executor.run([call], rank, deadline)[0]
+    return study.executor.run([call], study.rank(algorithm), deadline)[0]
 
 
 def train(study: Study, tuning: Tuning) -> Entry:

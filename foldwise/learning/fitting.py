@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -130,7 +131,8 @@ def score_path(
             X, y, held_out, local = inputs_of(block, words, algorithm, problem)
             for setting in path:
                 algorithm.check(setting, local)
-            found = [_checked(one) for one in _sweep(algorithm, path, local, X, y, held_out)]
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                found = [_checked(one) for one in _sweep(algorithm, path, local, X, y, held_out)]
             scores = [all_scores(block.y_scored, one, problem.n_classes) for one in found]
     except Exception as error:
         if len(path) == 1:

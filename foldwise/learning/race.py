@@ -22,8 +22,8 @@ class Standing:
     score: float
     leave_outs: np.ndarray
 
-    def is_behind(self, leader: "Standing") -> bool:
-        return leader.score - self.score > _CLEARLY * jackknife_error(
+    def is_behind(self, leader: "Standing", errors: float = _CLEARLY) -> bool:
+        return leader.score - self.score > errors * jackknife_error(
             leader.leave_outs - self.leave_outs
         )
 
@@ -77,15 +77,16 @@ class Race:
         self.leave(*self._running)
 
 
-def survivors(standings: Mapping[int, Standing], leader: Standing | None) -> set[int]:
-    """The settings that aren't clearly behind the algorithm's best, or the overall leader.
+def survivors(
+    standings: Mapping[int, Standing], leader: Standing | None, thrifty: bool
+) -> set[int]:
+    """The algorithm's best setting, and those not clearly behind it or the overall leader.
 
-    An algorithm that can't win keeps just one: the simplest, and so cheapest, near its own best.
+    A `thrifty` algorithm that can't win keeps only its simplest setting within one standard error
+    of its best.
     """
     best = max(standings.values(), key=lambda own: own.score)
-    near = {position for position, own in standings.items() if not own.is_behind(best)}
-    if leader is None:
-        return near
-    if best.is_behind(leader):
-        return {min(near)}
-    return {p for p in near if standings[p] is best or not standings[p].is_behind(leader)}
+    if thrifty and leader and best.is_behind(leader):
+        return {min(p for p, own in standings.items() if not own.is_behind(best, errors=1))}
+    rivals = [best, *([leader] if leader else [])]
+    return {p for p, own in standings.items() if own is best or not any(map(own.is_behind, rivals))}

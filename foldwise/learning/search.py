@@ -150,7 +150,7 @@ class _Search:
             leader = race.leader(number) if len(standings) > 1 else None
         if len(rows) < FEWEST_ROWS or self.algorithm.erratic:
             return
-        for position in standings.keys() - survivors(standings, leader):
+        for position in standings.keys() - survivors(standings, leader, self.algorithm.thrifty):
             self.trials[position].status = "dropped"
             self.trials[position].reason = f"clearly behind after {len(folds)} of the folds"
 

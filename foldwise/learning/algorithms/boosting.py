@@ -89,6 +89,7 @@ ADABOOST = Algorithm(
     shared=("n_estimators",),
     sweep=first_trees,
     most_rows=_adaboost_rows,
+    thrifty=True,
     cost=4,
     complexity="n_estimators",
 )
@@ -101,6 +102,7 @@ GRADIENT_BOOSTING = Algorithm(
     shared=("max_iter",),
     sweep=_stages,
     most_rows=rows_by_classes,
+    thrifty=True,
     cost=3,
     promising=True,
     complexity="max_iter",

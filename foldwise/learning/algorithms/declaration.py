@@ -107,6 +107,7 @@ class Algorithm:
     most_rows: Callable[[Problem], int] | None = None  # with more, it trains on a sample
     skip: Callable[[Problem], str | None] | None = None  # why it doesn't suit the table
     refuse: Callable[[Setting, Problem], None] | None = None  # raises for a setting out of bounds
+    thrifty: bool = False  # its simpler settings are much quicker to fit
     erratic: bool = False  # one far-out row can ruin a fold, so no setting is dropped early
     scales_target: bool = True
     cost: int = 1  # 1 (least) to 5; the dear start first, so that none is left running alone
@@ -129,12 +130,13 @@ class Algorithm:
         return sorted(own - {"n_numbers", "n_flags", "verbose", "break_ties"})
 
     def check(self, setting: Setting, problem: Problem) -> None:
-        """Raises what a plain fit would, which a sweep might never notice."""
+        """Raises what a plain fit would. Sweeps then skip scikit-learn's checks."""
         if self.refuse:
             self.refuse(setting, problem)
-        estimator = last_step(self.build(setting, problem))
-        if hasattr(estimator, "_parameter_constraints"):
-            estimator._validate_params()
+        estimator = self.build(setting, problem)
+        for part in (estimator, *estimator.get_params().values()):
+            if hasattr(part, "_parameter_constraints"):
+                part._validate_params()
 
     def rows_allowed(self, problem: Problem) -> int | None:
         limits = [self.most_rows and self.most_rows(problem), problem.most_rows]

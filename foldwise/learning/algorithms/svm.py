@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import config_context
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
@@ -80,16 +79,15 @@ def _one_kernel(
     gram = kernel(X)
     if not np.isfinite(gram.sum()):
         raise ValueError("the kernel overflows: lower degree or gamma, or scale the features")
-    with config_context(assume_finite=True):
-        for model in models:
-            model.set_params(kernel="precomputed", gamma=1.0).fit(gram, y)
-        del gram
+    for model in models:
+        model.set_params(kernel="precomputed", gamma=1.0).fit(gram, y)
+    del gram
 
-        def predict(rows: Any) -> Iterable[Predictions]:
-            similar = kernel(rows.astype("float64"), X)
-            return (predictions_of(model, similar, problem.n_classes) for model in models)
+    def predict(rows: Any) -> Iterable[Predictions]:
+        similar = kernel(rows.astype("float64"), X)
+        return (predictions_of(model, similar, problem.n_classes) for model in models)
 
-        return in_chunks(predict, held_out, size=500)
+    return in_chunks(predict, held_out, size=500)
 
 
 SVM_LINEAR = Algorithm(
@@ -110,6 +108,7 @@ SVM_POLY, SVM_RBF = (
         shared=("C",),
         sweep=_one_kernel,
         most_rows=_kernel_rows,
+        thrifty=True,
         cost=5,
         complexity="C",
     )

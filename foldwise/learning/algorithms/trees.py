@@ -87,6 +87,7 @@ RANDOM_FOREST, EXTRA_TREES = (
         shared=("n_estimators",),
         sweep=first_trees,
         most_rows=_forest_rows,
+        thrifty=True,
         cost=4,
         complexity="min_samples_leaf",
     )
