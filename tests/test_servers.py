@@ -17,7 +17,7 @@ from support import BIN, alone, background, cli, customers, eventually, run, sav
 
 from foldwise import processes
 
-PASSWORD = "s3cr3t@Pa55/word"
+PASSWORD = "tr0ub4dor@Pa55/word"
 WORDS = ("--target", "churn", "--name", "shared", "--algorithms", "logistic_ovr,extra_trees")
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
 
@@ -160,7 +160,7 @@ def test_a_query_runs_into_the_shared_servers_and_leaves_no_password(here, postg
     stored = [dump, *(file.read_bytes() for file in files if file.suffix != ".out")]
     stored += [(reply.out + reply.err).encode() for reply in (first, *replies)]
     assert b"logistic_ovr" in dump and any(file.name == "prefect.db" for file in files)
-    assert not any(b"s3cr3t" in content for content in stored)
+    assert not any(b"tr0ub4dor" in content for content in stored)
 
 
 def test_an_outage_in_mid_run_loses_no_finished_work(here, servers):
@@ -184,9 +184,9 @@ def test_an_outage_in_mid_run_loses_no_finished_work(here, servers):
 
 @pytest.mark.parametrize("variable", ["MLFLOW_TRACKING_URI", "PREFECT_API_URL"])
 def test_a_server_that_is_down_is_a_clear_error(here, monkeypatch, variable):
-    monkeypatch.setenv(variable, f"http://me:s3cr3t@127.0.0.1:{processes.free_port()}")
+    monkeypatch.setenv(variable, f"http://me:tr0ub4dor@127.0.0.1:{processes.free_port()}")
     reply = cli("run", "iris")
-    assert reply.code == 1 and variable in reply.err and "s3cr3t" not in reply.err
+    assert reply.code == 1 and variable in reply.err and "tr0ub4dor" not in reply.err
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from foldwise.learning.entries import Entry
 from foldwise.learning.study import Study
 from foldwise.learning.work import OUT_OF_TIME
 
-_FEWEST_TEST_ROWS, _UNCONFIRMED_LEVEL = 30, 0.01
+_FEWEST_TEST_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -87,14 +87,13 @@ def _beats_chance(study: Study, winner: Entry, rivals: int) -> bool:
     """Any guessing beats the majority class on macro F1, so the winner must beat guessing too."""
     split, y, seed = study.split, study.data.y, study.job.seed
     assert winner.tuning.held_out and winner.evaluated
-    rows = split.validated
-    chance = statistics.chance_of(
-        study.metric, y[rows], winner.tuning.held_out, split.units[rows], seed
-    )
-    predicted, units = winner.evaluated.predicted, split.units[split.test]
+    rows, held_out = split.validated, winner.tuning.held_out
+    chance = statistics.chance_of(study.metric, y[rows], held_out, split.units[rows], seed, True)
     # The folds chose the winner, so they flatter it: the bar rises with the number of rivals.
+    if chance > statistics.LEVEL / rivals:
+        return False
+    predicted, units = winner.evaluated.predicted, split.units[split.test]
     if predicted is None or len(np.unique(units)) < _FEWEST_TEST_ROWS:
-        # They also share training rows, which makes luck likelier than shuffling shows.
-        return chance <= max(_UNCONFIRMED_LEVEL / rivals, statistics.SMALLEST_P)
+        return True
     confirmed = statistics.chance_of(study.metric, y[split.test], predicted, units, seed)
-    return chance <= statistics.LEVEL / rivals and confirmed <= statistics.LEVEL
+    return confirmed <= statistics.LEVEL

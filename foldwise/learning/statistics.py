@@ -10,7 +10,6 @@ from foldwise.learning.metrics import Metric, Predictions
 LEVEL = 0.05
 _RESAMPLES, _FEWEST_RESAMPLES, _RESAMPLED_ROWS = 1000, 100, 10_000_000
 _PERMUTATIONS, _PERMUTED_ROWS = 999, 10_000
-SMALLEST_P = 1 / (1 + _PERMUTATIONS)
 
 
 def corrected_t(differences: np.ndarray, size_ratio: float) -> float:
@@ -97,19 +96,28 @@ def is_worse(
 
 
 def chance_of(
-    metric: Metric, y: np.ndarray, predicted: Predictions, units: np.ndarray, seed: int
+    metric: Metric,
+    y: np.ndarray,
+    predicted: Predictions,
+    units: np.ndarray,
+    seed: int,
+    folded: bool = False,
 ) -> float:
-    """The p that shuffled predictions score as well (Ojala and Garriga, 2010)."""
+    """The p that shuffled predictions score as well (Ojala and Garriga, 2010).
+
+    In `folded` predictions, two rows that agree by luck each help to predict the other. Luck thus
+    counts twice, and has up to twice the variance that shuffling shows.
+    """
     rows = np.arange(0, len(y), len(y) // _PERMUTED_ROWS + 1)
     y, predicted, clusters = y[rows], predicted[rows], _Clusters(units[rows])
     score, truth = metric.sign * metric(y, predicted), y[clusters.order]
     random = np.random.default_rng(seed)
     shuffles = (clusters.rows(random.permutation(len(clusters))) for _ in range(_PERMUTATIONS))
-    as_good = sum(
-        not metric.sign * metric(truth, predicted[order]) < score - 1e-12 * abs(score)
-        for order in shuffles
-    )
-    return (1 + as_good) / (1 + _PERMUTATIONS)
+    lucky = metric.sign * np.array([metric(truth, predicted[order]) for order in shuffles])
+    if folded:
+        lucky = lucky.mean() + np.sqrt(2) * (lucky - lucky.mean())
+    worse = int((lucky < score - 1e-12 * abs(score)).sum())
+    return 1 - worse / (1 + _PERMUTATIONS)
 
 
 def jackknife(

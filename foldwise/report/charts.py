@@ -79,7 +79,9 @@ def axes(x: str = "", y: str = "", height: float = 3.1, left: float = 0.8) -> An
 def at_least(limits: tuple[float, float], span: float) -> tuple[float, float]:
     """An axis that is too narrow makes a cliff of a difference that is only noise."""
     room = max(span - (limits[1] - limits[0]), 0) / 2
-    return limits[0] - room, limits[1] + room
+    # Scores that end at 1 get their room below.
+    over = min(room, max(limits[1] + room - 1, 0)) if limits[0] < 1 and limits[1] < 1.05 else 0
+    return limits[0] - room - over, limits[1] + room - over
 
 
 def canvas(width: float = 2.2, height: float = 1.8) -> Any:
