@@ -20,7 +20,11 @@ def span(seconds: list[float], workers: int) -> float:
 def timed(source: Path, target: str, search: str, workers: int) -> tuple[float, list[list[float]]]:
     """`seconds.search`, and the times of its units in each round."""
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(workers, **options) as cluster, Client(cluster), get_task_stream() as stream:
+    with (
+        LocalCluster(n_workers=workers, **options) as cluster,
+        Client(cluster),
+        get_task_stream() as stream,
+    ):
         words = ("--target", target, "--search", search, "--cluster", cluster.scheduler_address)
         result = measure(FOLDWISE, "run", source, *words, "--json").json
     rounds = defaultdict(list)

@@ -26,7 +26,7 @@ from foldwise.learning.work import Call, Executor
 
 FINAL = -1  # the fold that fits on all training rows and scores the test rows
 _MOST_CELLS = 2_000_000_000
-_ROWS_A_SECOND, _FEWEST_BUDGET_ROWS = 1500, 20_000
+_ROWS_A_SECOND, _FEWEST_BUDGET_ROWS = 750, 20_000
 
 
 @dataclass(frozen=True)
