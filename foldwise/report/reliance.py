@@ -87,6 +87,7 @@ def marking_words(subject: Subject) -> Iterator[Block]:
         cells = np.array([own, own.sum() - own, others, others.sum() - others]) + 0.5
         odds = np.log(cells[0] / cells[1]) - np.log(cells[2] / cells[3])
         strength = odds / np.sqrt((1 / cells).sum(axis=0))
+        strength[own / size <= 1.2 * others / max(len(y) - size, 1)] = 0
         lines = []
         for n in np.argsort(-strength, kind="stable")[:_MOST_WORDS]:
             word = tally.terms[n][1].replace(CAPITALS, "(a word in capitals)")
