@@ -9,8 +9,8 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import train_test_split
 
 import foldwise
+from foldwise.io.reading import read_file
 from foldwise.job import ReadOptions
-from foldwise.tables.reading import read_file
 
 TABLES = {
     "Titanic": ("titanic.csv", "Survived"),

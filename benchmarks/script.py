@@ -17,17 +17,17 @@ from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
+from foldwise.algorithms import algorithms_for
 from foldwise.estimators.features import Features
 from foldwise.estimators.normalizer import Normalizer
 from foldwise.estimators.words import BagOfWords
+from foldwise.io.reading import read_source
 from foldwise.job import job_from
-from foldwise.learning.algorithms import algorithms_for
-from foldwise.learning.fitting import estimator_for, sample_rows
-from foldwise.learning.metrics import metric_for
-from foldwise.learning.splitting import split_rows
-from foldwise.learning.study import Study
-from foldwise.tables.reading import read_source
-from foldwise.tables.roles import prepare
+from foldwise.schema.roles import prepare
+from foldwise.scoring.metrics import metric_for
+from foldwise.search.fitting import estimator_for, sample_rows
+from foldwise.search.folds import Study
+from foldwise.splitting.split import split_rows
 
 
 class Candidate(BaseEstimator):

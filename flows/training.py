@@ -13,11 +13,10 @@ from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
 from foldwise.errors import counted, one_line
-from foldwise.flows.resources import Resources, prepared, resources_for
-from foldwise.flows.startup import end_with_parent, quiet_libraries
 from foldwise.job import Job
-from foldwise.learning.race import Race
 from foldwise.result import Result
+from foldwise.runtime.startup import end_with_parent, quiet_libraries
+from foldwise.search.race import Race
 from foldwise.tasks.bag_of_words import bag_of_words
 from foldwise.tasks.challenge import challenge
 from foldwise.tasks.cross_validate import cross_validate
@@ -34,6 +33,7 @@ from foldwise.tasks.stage import progress
 from foldwise.tasks.train import train
 from foldwise.tasks.validate import accept, validate
 from foldwise.tracking.store import explained
+from foldwise.workers.pool import Resources, prepared, resources_for
 from foldwise.workspace import Workspace
 
 
@@ -56,7 +56,8 @@ def _stages(execution: Execution, unattended: bool) -> Result:
 
 def _compare(execution: Execution, study: Any) -> list[Any]:
     """Three tasks for each algorithm; the futures of the last."""
-    algorithms, waves = study.result().algorithms, study.result().waves()
+    algorithms = study.result().algorithms
+    waves = study.result().waves()
     if execution.job.search == "race" and execution.job.budget is None:
         execution.race = Race(algorithm.name for algorithm in algorithms)
     progress.info(f"Comparing {counted(len(algorithms), 'algorithm')}.")

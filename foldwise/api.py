@@ -33,9 +33,9 @@ def run(
 
     The flow runs in its own process, so the caller's MLflow, Prefect and logging are untouched.
     """
-    from foldwise import processes
-    from foldwise.flows.startup import PARENT
     from foldwise.job import job_from
+    from foldwise.runtime import processes
+    from foldwise.runtime.startup import PARENT
     from foldwise.workspace import Workspace
 
     with TemporaryDirectory() as folder:
@@ -77,8 +77,8 @@ def run(
 def _saved(frame: Any, path: Path, options: dict[str, Any]) -> Path:
     import pandas as pd
 
-    from foldwise.tables.reading import from_frame
-    from foldwise.tables.writing import storable
+    from foldwise.io.reading import from_frame
+    from foldwise.io.writing import storable
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"The data must be a DataFrame or a path, not {type(frame).__name__}.")
@@ -113,7 +113,7 @@ def predict(
         raise InputError(f"The rows must be a DataFrame or a path, not {type(source).__name__}.")
     rows = source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
     with _mlflow_defaults():
-        from foldwise.flows.prediction import predict_rows
+        from foldwise.actions.prediction import predict_rows
 
         reading = checked(ReadOptions, options)
         frame, notes = predict_rows(name, rows, version, Workspace.at(workspace), reading)
@@ -125,7 +125,7 @@ def predict(
 @contextmanager
 def _mlflow_defaults() -> Iterator[None]:
     """For the length of one call, and only where the caller has set nothing."""
-    from foldwise.flows.startup import MLFLOW_DEFAULTS
+    from foldwise.runtime.startup import MLFLOW_DEFAULTS
 
     added = {name: value for name, value in MLFLOW_DEFAULTS.items() if name not in os.environ}
     os.environ.update(added)

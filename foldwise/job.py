@@ -122,7 +122,8 @@ class Job(ReadOptions, frozen=True):
     def completed(self, folder: Path) -> Self:
         """With a name, and a data path that no longer depends on the current folder."""
         table = re.search(r"(?i)\bfrom\s+\W?([\w.]+)", self.query or "")
-        data, stem = self.data, table[1] if table else self.variable or "query"
+        data = self.data
+        stem = table[1] if table else self.variable or "query"
         if relative := re.fullmatch(r"sqlite:///(?![/:]|\w:)(.+)", data):
             data = f"sqlite:///{(folder / relative[1]).absolute()}"
         elif not (self.variable or is_url(data)):

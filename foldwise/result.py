@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def shown(value: float | None, like: float | None = None) -> str:
+def format_score(value: float | None, like: float | None = None) -> str:
     """A score with the digits that people compare, or with those of another score."""
     if value is None:
         return "–"
@@ -77,7 +77,8 @@ class Result:
             mark = "★" if entry["algorithm"] == self.winner else "≈" if entry["tied"] else ""
             scores = [(entry[part] or {}).get(metric) for part in ("train", "test")]
             numbers = [
-                shown(n, entry["cv_mean"]) for n in (entry["cv_mean"], entry["cv_std"], *scores)
+                format_score(n, entry["cv_mean"])
+                for n in (entry["cv_mean"], entry["cv_std"], *scores)
             ]
             remark = "; ".join(filter(None, [setting_text(entry["params"] or {}), entry["reason"]]))
             if entry["status"] != "ok":

@@ -1,5 +1,5 @@
 from foldwise.errors import counted
-from foldwise.learning.study import Study
+from foldwise.search.folds import Study
 from foldwise.tasks.stage import progress, stage
 
 

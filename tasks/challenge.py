@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from foldwise.champion.contest import Decision, contest, predictions_in
+from foldwise.champion.fingerprints import RowKeys
 from foldwise.errors import InputError, counted, quoted
 from foldwise.estimators.columns import Column, name_key, parse_column
+from foldwise.evaluation.outcome import Outcome
+from foldwise.io.table import Table
 from foldwise.job import Job
-from foldwise.learning.contest import Decision, contest, predictions_in
-from foldwise.learning.fingerprints import RowKeys
-from foldwise.learning.metrics import Metric
-from foldwise.learning.outcome import Outcome
-from foldwise.result import shown
-from foldwise.tables.batch import parse_batch
-from foldwise.tables.table import Table
+from foldwise.result import format_score
+from foldwise.schema.batch import parse_batch
+from foldwise.scoring.metrics import Metric
 from foldwise.tasks.execution import Execution
 from foldwise.tasks.stage import stage
 from foldwise.tasks.validate import Validated
@@ -56,7 +56,9 @@ def row_keys(table: Table, outcome: Outcome, features: pd.DataFrame, names: list
 
 @stage("challenge")
 def challenge(execution: Execution, validated: Validated, outcome: Outcome) -> Challenge:
-    job, data, champion = execution.job, outcome.study.data, execution.registry.champion()
+    job = execution.job
+    data = outcome.study.data
+    champion = execution.registry.champion()
     if champion is None:
         return Challenge(Decision(True, "there was no champion yet"))
     card = champion.card
@@ -76,8 +78,11 @@ def challenge(execution: Execution, validated: Validated, outcome: Outcome) -> C
 
 
 def _measured(execution: Execution, table: Table, outcome: Outcome, champion: Version) -> Challenge:
-    registry, study = execution.registry, outcome.study
-    data, split, shape = study.data, study.split, registry.shape(champion)
+    registry = execution.registry
+    study = outcome.study
+    data = study.data
+    split = study.split
+    shape = registry.shape(champion)
     try:
         if absent := [column.name for column in shape.inputs if not table.lookup(column.name)]:
             raise InputError(f"the champion needs {quoted(absent)}")
@@ -90,7 +95,9 @@ def _measured(execution: Execution, table: Table, outcome: Outcome, champion: Ve
     )
     model = load_model(execution.store, champion.card.scored_model_id)
     positions = np.flatnonzero(~keys.among(trained)[split.test])[:_MOST_SCORED_ROWS]
-    fair, scores, pair = split.test[positions], outcome.ranking.winner.evaluated, None
+    fair = split.test[positions]
+    scores = outcome.ranking.winner.evaluated
+    pair = None
     if len(fair) and scores and scores.predicted:
         pair = scores.predicted[positions], predictions_in(data.labels, model, values.iloc[fair])
     decision = contest(study.metric, data.y[fair], pair, split.units[fair], execution.job.seed)
@@ -107,13 +114,16 @@ def _measured(execution: Execution, table: Table, outcome: Outcome, champion: Ve
 def _watch(execution: Execution, champion: Version, rows: int, score: float) -> str | None:
     if not np.isfinite(score):
         return None
-    metric, interval = Metric(champion.card.metric), champion.card.test_interval
+    metric = Metric(champion.card.metric)
+    interval = champion.card.test_interval
     execution.recording.log(metrics={"champion_added_rows": rows, "champion_added_score": score})
     sentence = (
         f"On the {counted(rows, 'row')} added since it was trained, version {champion.number} "
-        f"scores {metric.name} {shown(score)}"
+        f"scores {metric.name} {format_score(score)}"
     )
     if interval and metric.sign * score < min(metric.sign * end for end in interval):
-        sentence += f", which is worse than its interval of {' to '.join(map(shown, interval))}"
+        sentence += (
+            f", which is worse than its interval of {' to '.join(map(format_score, interval))}"
+        )
         execution.notes.append(f"{sentence}.")
     return f"{sentence}."

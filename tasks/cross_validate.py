@@ -1,9 +1,9 @@
 import time
 
-from foldwise.learning.algorithms.declaration import Algorithm
-from foldwise.learning.search import Tuning, tune
-from foldwise.learning.study import Study
-from foldwise.result import shown
+from foldwise.algorithms.declaration import Algorithm
+from foldwise.result import format_score
+from foldwise.search.folds import Study
+from foldwise.search.tuning import Tuning, tune
 from foldwise.tasks.execution import Execution
 from foldwise.tasks.stage import progress, stage
 
@@ -13,7 +13,7 @@ def cross_validate(execution: Execution, study: Study, algorithm: Algorithm) -> 
     tuning = tune(study, algorithm, execution.race)
     execution.search_ended = time.monotonic()
     if tuning.best:
-        score = shown(tuning.best.cv[study.metric.name])
+        score = format_score(tuning.best.cv[study.metric.name])
         progress.info(
             f"Tuned {algorithm.name}: {study.metric.name} {score}", extra={"passing": True}
         )

@@ -1,5 +1,5 @@
-from foldwise.learning import entries
-from foldwise.learning.study import Study
+from foldwise.evaluation import entries
+from foldwise.search.folds import Study
 from foldwise.tasks.execution import Execution
 from foldwise.tasks.stage import progress, stage
 

@@ -3,12 +3,12 @@
 import time
 from pathlib import Path
 
-from foldwise.execution.resumable import Resumable, Workers
 from foldwise.job import Job
-from foldwise.learning.race import Race
+from foldwise.search.race import Race
 from foldwise.tracking.recording import Recording
 from foldwise.tracking.registry import Registry
 from foldwise.tracking.store import Store
+from foldwise.workers.resumable import Resumable, Workers
 from foldwise.workspace import Workspace
 
 
@@ -18,7 +18,10 @@ class Execution:
     def __init__(
         self, job: Job, workspace: Workspace, workers: Workers, scratch: Path, started: float
     ) -> None:
-        self.job, self.workspace, self.workers, self.scratch = job, workspace, workers, scratch
+        self.job = job
+        self.workspace = workspace
+        self.workers = workers
+        self.scratch = scratch
         self.store = Store(workspace)
         self.registry = Registry(self.store, job.name)
         self.started = started

@@ -2,10 +2,10 @@ import time
 from pathlib import Path
 
 from foldwise.errors import counted
+from foldwise.io.reading import read_source
+from foldwise.io.settling import read_settled
+from foldwise.io.table import Table
 from foldwise.job import is_url
-from foldwise.tables.reading import read_source
-from foldwise.tables.settling import read_settled
-from foldwise.tables.table import Table
 from foldwise.tasks.execution import Execution
 from foldwise.tasks.stage import progress, stage
 

@@ -1,6 +1,6 @@
 import time
 
-from foldwise.learning.study import Study
+from foldwise.search.folds import Study
 from foldwise.tasks.execution import Execution
 from foldwise.tasks.stage import stage
 

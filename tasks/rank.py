@@ -1,6 +1,6 @@
-from foldwise.learning.entries import Entry
-from foldwise.learning.outcome import Outcome, conclude
-from foldwise.learning.study import Study
+from foldwise.evaluation.entries import Entry
+from foldwise.evaluation.outcome import Outcome, conclude
+from foldwise.search.folds import Study
 from foldwise.tasks.stage import progress, stage
 
 

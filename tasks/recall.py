@@ -14,11 +14,13 @@ from foldwise.workspace import replacing
 @stage("recall")
 def recall(execution: Execution, validated: Validated) -> Result | None:
     """The earlier result, if nothing changed. The workspace and champion may have moved since."""
-    job, registry = execution.job, execution.registry
+    job = execution.job
+    registry = execution.registry
     earlier = earlier_result(execution.store, job.name, validated.fingerprint)
     if earlier is None or registry.find(earlier[1]["version"]) is None:
         return None
-    run, result = earlier[0], Result.from_json(earlier[1])
+    run = earlier[0]
+    result = Result.from_json(earlier[1])
     folder = execution.workspace.outputs(job.name, result.run_id)
     for name in ("report.html", "split.csv"):
         if not (folder / name).exists():

@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.learning.outcome import Outcome
-from foldwise.tables.batch import Shape
-from foldwise.tables.table import Table
+from foldwise.evaluation.outcome import Outcome
+from foldwise.io.table import Table
+from foldwise.schema.batch import Schema
 from foldwise.tasks.challenge import HELD, Challenge, purpose_of, row_keys
 from foldwise.tasks.execution import Execution
 from foldwise.tasks.stage import progress, stage
@@ -24,11 +24,14 @@ def register(
     execution: Execution, validated: Validated, outcome: Outcome, challenge: Challenge
 ) -> Registered:
     progress.debug("Registering the winner")
-    job, registry, old = execution.job, execution.registry, challenge.champion
+    job = execution.job
+    registry = execution.registry
+    old = challenge.champion
     _log_what_it_knows(execution, validated.table, outcome)
     card = _card(execution, validated.table, outcome)
     number = registry.register(card).number
-    champion, reason = old.number if old else None, challenge.decision.reason
+    champion = old.number if old else None
+    reason = challenge.decision.reason
     if job.no_promote:
         sentence = f"Version {number} is registered, and the champion is left as it was."
     elif registry.is_held():
@@ -50,8 +53,10 @@ def register(
 
 
 def _log_what_it_knows(execution: Execution, table: Table, outcome: Outcome) -> None:
-    data, split, job = outcome.study.data, outcome.study.split, execution.job
-    execution.recording.log_json("shape.json", Shape.of(data, table).to_json())
+    data = outcome.study.data
+    split = outcome.study.split
+    job = execution.job
+    execution.recording.log_json("shape.json", Schema.of(data, table).to_json())
     identifiers = [name for name, role in data.roles.items() if role == "identifier"]
     group = [table.find(job.group)] if job.group else []
     keys = row_keys(table, outcome, data.values, identifiers + group)
@@ -68,8 +73,11 @@ def _log_what_it_knows(execution: Execution, table: Table, outcome: Outcome) -> 
 
 
 def _card(execution: Execution, table: Table, outcome: Outcome) -> Card:
-    study, ranking, recording = outcome.study, outcome.ranking, execution.recording
-    winner, metric = ranking.winner, study.metric.name
+    study = outcome.study
+    ranking = outcome.ranking
+    recording = execution.recording
+    winner = ranking.winner
+    metric = study.metric.name
     served = scored = recording.model_ids[winner.name]
     refitted = study.split.forward and len(study.split.test) > 0
     if refitted:

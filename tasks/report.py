@@ -1,7 +1,7 @@
 import time
 from dataclasses import replace
 
-from foldwise.learning.outcome import Outcome
+from foldwise.evaluation.outcome import Outcome
 from foldwise.report.page import write_report
 from foldwise.result import Result
 from foldwise.tasks.execution import Execution
@@ -55,8 +55,12 @@ def _result(
     outcome: Outcome,
     registered: Registered,
 ) -> Result:
-    study, ranking, recording = outcome.study, outcome.ranking, execution.recording
-    data, metric, name = study.data, study.metric.name, execution.job.name
+    study = outcome.study
+    ranking = outcome.ranking
+    recording = execution.recording
+    data = study.data
+    metric = study.metric.name
+    name = execution.job.name
     notes = outcome.notes + validation.notes + execution.notes
     if (size := size_of(execution.workspace.mlruns)) > _LARGE_STORE:
         notes.append(f"mlruns holds {size / 1e9:.0f} GB. foldwise prune {name} deletes old runs.")

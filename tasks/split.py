@@ -1,24 +1,26 @@
 import pandas as pd
 
+from foldwise.algorithms import algorithms_for
 from foldwise.errors import counted
-from foldwise.execution.resumable import Resumable
-from foldwise.learning.algorithms import algorithms_for
-from foldwise.learning.metrics import metric_for
-from foldwise.learning.splitting import split_rows
-from foldwise.learning.study import Study
-from foldwise.tables.audit import audit
-from foldwise.tables.roles import choices_of, roles_text
+from foldwise.schema.roles import choices_of, roles_text
+from foldwise.scoring.metrics import metric_for
+from foldwise.search.folds import Study
+from foldwise.splitting.audit import audit
+from foldwise.splitting.split import split_rows
 from foldwise.tasks.execution import Execution
 from foldwise.tasks.stage import progress, stage
 from foldwise.tasks.validate import Validated
+from foldwise.workers.resumable import Resumable
 from foldwise.workspace import replacing
 
 
 @stage("split")
 def split(execution: Execution, validated: Validated) -> Study:
     """Splits the rows, and audits the training rows for columns that give the target away."""
-    job, data = execution.job, validated.data
-    metric, algorithms = metric_for(job.metric, len(data.labels)), algorithms_for(job, data.task)
+    job = execution.job
+    data = validated.data
+    metric = metric_for(job.metric, len(data.labels))
+    algorithms = algorithms_for(job, data.task)
     parts = split_rows(data, job.folds, job.test_size, job.seed)
     data = audit(
         data.noting(*parts.notes), parts.distinct_train, choices_of(validated.table, job).use

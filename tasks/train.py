@@ -1,6 +1,6 @@
-from foldwise.learning import entries
-from foldwise.learning.search import Tuning
-from foldwise.learning.study import Study
+from foldwise.evaluation import entries
+from foldwise.search.folds import Study
+from foldwise.search.tuning import Tuning
 from foldwise.tasks.stage import stage
 
 

@@ -2,17 +2,17 @@ import hashlib
 import json
 from dataclasses import dataclass, replace
 
-from foldwise.dataset import Dataset
 from foldwise.estimators.columns import name_key
-from foldwise.execution.resumable import code_digest
-from foldwise.learning.study import Study
-from foldwise.tables.batch import Shape
-from foldwise.tables.roles import prepare
-from foldwise.tables.table import Table
+from foldwise.io.table import Table
+from foldwise.schema.batch import Schema
+from foldwise.schema.dataset import Dataset
+from foldwise.schema.roles import prepare
+from foldwise.search.folds import Study
 from foldwise.tasks.execution import Execution
 from foldwise.tasks.stage import progress, stage
 from foldwise.validation.gate import Validation, check
 from foldwise.validation.suite import Suite
+from foldwise.workers.resumable import code_digest
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,10 @@ class Validated:
 
 @stage("validate")
 def validate(execution: Execution, table: Table) -> Validated:
-    job, workspace = execution.job, execution.workspace
-    path, validation = workspace.suite(job.name), None
+    job = execution.job
+    workspace = execution.workspace
+    path = workspace.suite(job.name)
+    validation = None
     if path.exists() and not job.relearn:
         suite = Suite.load(path)
         ignored = set(map(name_key, job.ignore))
@@ -48,10 +50,13 @@ def validate(execution: Execution, table: Table) -> Validated:
 @stage("accept")
 def accept(execution: Execution, validated: Validated, study: Study) -> Validation:
     """Learns the suite from the first file that passes the audit, and remembers the file's rows."""
-    job, workspace, table = execution.job, execution.workspace, validated.table
-    validation, data = validated.validation, study.data
+    job = execution.job
+    workspace = execution.workspace
+    table = validated.table
+    validation = validated.validation
+    data = study.data
     if validation is None:
-        suite = Suite.learn(job.name, table, Shape.of(data, table), job, bool(data.labels))
+        suite = Suite.learn(job.name, table, Schema.of(data, table), job, bool(data.labels))
         validation = replace(check(suite, table, job), learned=True)
         workspace.accepted_rows(job.name).unlink(missing_ok=True)
         suite.save(workspace.suite(job.name))

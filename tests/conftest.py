@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from foldwise.flows.startup import quiet_libraries
+from foldwise.runtime.startup import quiet_libraries
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -17,7 +17,7 @@ pytest.register_assert_rewrite("support")
 @pytest.fixture(scope="session", autouse=True)
 def prefect(tmp_path_factory):
     """One real server for all tests. It boots while the first ones run."""
-    from foldwise.flows.server import prefect_server
+    from foldwise.runtime.server import prefect_server
     from foldwise.workspace import Workspace
 
     with prefect_server(Workspace.at(tmp_path_factory.mktemp("prefect"))) as server:

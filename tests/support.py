@@ -17,20 +17,21 @@ import psutil
 from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
-from foldwise import processes
+from foldwise.algorithms import algorithms_for
 from foldwise.cli.app import app
 from foldwise.errors import FoldwiseError
+from foldwise.evaluation import entries
+from foldwise.evaluation.outcome import conclude
+from foldwise.io.reading import from_frame
 from foldwise.job import Job
-from foldwise.learning import entries, search
-from foldwise.learning.algorithms import algorithms_for
-from foldwise.learning.metrics import metric_for
-from foldwise.learning.outcome import conclude
-from foldwise.learning.race import Race
-from foldwise.learning.splitting import split_rows
-from foldwise.learning.study import Study
-from foldwise.tables.audit import audit
-from foldwise.tables.reading import from_frame
-from foldwise.tables.roles import choices_of, prepare
+from foldwise.runtime import processes
+from foldwise.schema.roles import choices_of, prepare
+from foldwise.scoring.metrics import metric_for
+from foldwise.search import tuning as search
+from foldwise.search.folds import Study
+from foldwise.search.race import Race
+from foldwise.splitting.audit import audit
+from foldwise.splitting.split import split_rows
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

@@ -16,13 +16,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 from support import ROOT, amounts, compare, customers, finish, study_of
 
+from foldwise.algorithms import ALGORITHMS
 from foldwise.estimators.bayes import MixedNaiveBayes
 from foldwise.estimators.descent import GradientDescentRegressor
 from foldwise.estimators.pca import GradientAscentPCA
 from foldwise.estimators.words import tokens
-from foldwise.learning.algorithms import ALGORITHMS
-from foldwise.learning.fitting import estimator_for
-from foldwise.learning.search import tune
+from foldwise.search.fitting import estimator_for
+from foldwise.search.tuning import tune
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 MESSAGES = pd.read_csv(ROOT / "data" / "messages.csv")

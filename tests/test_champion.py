@@ -8,7 +8,7 @@ import pytest
 from mlflow import MlflowClient
 from support import BIN, amounts, background, cli, customers, eventually, run, save
 
-from foldwise import processes
+from foldwise.runtime import processes
 
 CHURN = ("--target", "churn", "--name", "job", "--algorithms", "logistic_ovr")
 AMOUNT = ("--target", "y", "--name", "job", "--algorithms", "linear_regression")

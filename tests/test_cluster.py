@@ -25,8 +25,8 @@ from support import (
     study_of,
 )
 
-from foldwise import processes
-from foldwise.execution.resumable import Resumable
+from foldwise.runtime import processes
+from foldwise.workers.resumable import Resumable
 
 distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
 WORDS = ("--target", "churn", "--algorithms", "logistic_ovr,svm_linear,knn,svm_rbf,extra_trees")
@@ -83,7 +83,7 @@ def test_the_leaderboard_equals_the_local_one_even_if_a_worker_dies(here, cluste
 
 
 def test_a_fit_that_keeps_killing_workers_fails_only_its_algorithm(tmp_path, cluster):
-    from foldwise.execution.cluster import DaskWorkers
+    from foldwise.workers.cluster import DaskWorkers
 
     with closing(DaskWorkers(cluster[0])) as workers:
         executor = Resumable(workers, tmp_path, "test")

@@ -30,9 +30,9 @@ from support import (
     shell,
 )
 
-from foldwise.execution.local import KILLS_WORKERS, LocalWorkers
-from foldwise.execution.resumable import Resumable
-from foldwise.learning.work import Call
+from foldwise.workers.local import KILLS_WORKERS, LocalWorkers
+from foldwise.workers.resumable import Resumable
+from foldwise.workers.work import Call
 
 QUICK = ("--target", "y", "--name", "job", "--algorithms", "ridge")
 SLOW = (

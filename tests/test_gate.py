@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from support import cli, customers, run, save
 
+from foldwise.io.reading import from_frame, read_source
 from foldwise.job import Job
-from foldwise.tables.batch import Shape
-from foldwise.tables.reading import from_frame, read_source
-from foldwise.tables.roles import prepare
+from foldwise.schema.batch import Schema
+from foldwise.schema.roles import prepare
 from foldwise.validation.gate import check
 from foldwise.validation.suite import Suite
 
@@ -21,7 +21,7 @@ WORDS = ("--target", "churn", "--name", "churn", "--algorithms", "naive_bayes")
 def gate(first, then, folder, target="churn", batch=False):
     job, table = Job(data="table", target=target), from_frame(first, "first")
     data = prepare(table, job)
-    suite = Suite.learn("job", table, Shape.of(data, table), job, bool(data.labels))
+    suite = Suite.learn("job", table, Schema.of(data, table), job, bool(data.labels))
     learned = check(suite, table, job)
     assert not learned.failures
     learned.accept(folder / "rows.npy")

@@ -14,8 +14,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from support import ROOT, amounts, audited, compare, customers, finish, noise, study_from
 
-from foldwise.learning import statistics
-from foldwise.learning.metrics import Metric, Predictions, all_scores
+from foldwise.scoring import statistics
+from foldwise.scoring.metrics import Metric, Predictions, all_scores
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 QUICK = ["naive_bayes", "logistic_ovr", "decision_tree", "knn", "svm_rbf"]

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from support import cli, compare, line, run, scores
 
+from foldwise.io.reading import read_source
 from foldwise.job import Job
-from foldwise.tables.reading import read_source
-from foldwise.tables.roles import prepare
+from foldwise.schema.roles import prepare
 
 DESCENTS = ("gd_batch", "gd_stochastic", "gd_minibatch")
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from support import customers
 
 from foldwise.errors import InputError
+from foldwise.io import limits
+from foldwise.io.reading import read_file, read_source
 from foldwise.job import Job, ReadOptions
-from foldwise.tables import limits
-from foldwise.tables.reading import read_file, read_source
-from foldwise.tables.roles import prepare
+from foldwise.schema.roles import prepare
 
 TABLE = customers(60).assign(spend=lambda frame: frame["spend"] * 4).round(2)
 CLEAN = TABLE.to_csv(index=False)

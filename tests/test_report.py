@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from support import ROOT, amounts, compare, customers, run, save
 
-from foldwise.learning import diagnostics
+from foldwise.evaluation import diagnostics
 from foldwise.report import geometry
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -11,8 +11,8 @@ import psutil
 import pytest
 from support import BIN, all_gone, alone, background, cli, customers, eventually, run, save
 
-from foldwise.flows.timetable import next_times
 from foldwise.job import Job
+from foldwise.runtime.timetable import next_times
 from foldwise.workspace import Workspace
 
 

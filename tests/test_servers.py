@@ -15,7 +15,7 @@ import pytest
 import sqlalchemy
 from support import BIN, alone, background, cli, customers, eventually, run, save, scores, shell
 
-from foldwise import processes
+from foldwise.runtime import processes
 
 PASSWORD = "tr0ub4dor@Pa55/word"
 WORDS = ("--target", "churn", "--name", "shared", "--algorithms", "logistic_ovr,extra_trees")

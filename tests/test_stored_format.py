@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from foldwise.dataset import row_hashes
 from foldwise.errors import InputError
+from foldwise.io.reading import from_frame
 from foldwise.job import ReadOptions
-from foldwise.tables.reading import from_frame
+from foldwise.schema.dataset import row_hashes
 from foldwise.validation.gate import check
 from foldwise.validation.suite import Suite
 

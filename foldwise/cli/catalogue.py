@@ -8,12 +8,14 @@ from foldwise.cli.output import print_json, print_table, say
 
 def algorithms(workspace: shared.Folder = Path(), as_json: shared.Json = False) -> None:
     """List the algorithms and their default grids."""
-    from foldwise.learning.algorithms import ALGORITHMS, typical_problem
+    from foldwise.algorithms import ALGORITHMS, typical_problem
 
-    lines, listed = [["algorithm", "for", "what it is, and its grid"]], []
+    lines = [["algorithm", "for", "what it is, and its grid"]]
+    listed = []
     for algorithm in ALGORITHMS.values():
         problem = typical_problem(algorithm.tasks[0])
-        grid, keys = algorithm.grid(problem), algorithm.keys(problem)
+        grid = algorithm.grid(problem)
+        keys = algorithm.keys(problem)
         facts = {"name": algorithm.name, "tasks": algorithm.tasks, "summary": algorithm.summary}
         listed.append(facts | {"grid": grid, "keys": keys})
         values = "  ".join(f"{key}={','.join(map(str, grid[key]))}" for key in grid)

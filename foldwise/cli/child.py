@@ -4,12 +4,12 @@ import json
 import sys
 from pathlib import Path
 
+from foldwise.actions.launch import launch
 from foldwise.cli.lifetime import explain, run_command
 from foldwise.cli.output import progress_shown
 from foldwise.errors import without_passwords
-from foldwise.flows.launch import launch
-from foldwise.flows.startup import end_with_parent
 from foldwise.job import Job
+from foldwise.runtime.startup import end_with_parent
 from foldwise.workspace import Workspace
 
 

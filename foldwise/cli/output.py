@@ -66,7 +66,7 @@ def progress_shown() -> Iterator[None]:
     """Information stays on the screen. Debug and passing messages only label the spinner."""
     from rich.text import Text
 
-    from foldwise.flows.startup import quiet_libraries
+    from foldwise.runtime.startup import quiet_libraries
 
     quiet_libraries()
     console = _console(stderr=True)
@@ -76,7 +76,8 @@ def progress_shown() -> Iterator[None]:
 
     # A filter, since Prefect drops existing handlers when it is imported.
     def show(record: logging.LogRecord) -> bool:
-        message, lasting = printable(record.getMessage()), record.levelno >= logging.INFO
+        message = printable(record.getMessage())
+        lasting = record.levelno >= logging.INFO
         passing = not lasting or hasattr(record, "passing")
         if passing:
             status.update(Text(message))

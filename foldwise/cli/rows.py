@@ -29,12 +29,12 @@ def predict(
 ) -> None:
     """Predict for new rows, as CSV on standard output."""
     options = _reading(file, locals())
-    from foldwise.tables import writing
+    from foldwise.io import writing
     from foldwise.workspace import Workspace
 
     if out:
         writing.check_destination(out, file)
-    from foldwise.flows.prediction import predict_rows
+    from foldwise.actions.prediction import predict_rows
 
     frame, notes = predict_rows(name, file, version, Workspace.at(workspace), options)
     for note in notes:
@@ -62,7 +62,7 @@ def validate(
 ) -> None:
     """Check a file against a job's suite. Exit code 3 if it fails."""
     options = _reading(file, locals())
-    from foldwise.flows.checking import check_file
+    from foldwise.actions.checking import check_file
     from foldwise.workspace import Workspace
 
     folder = Workspace.at(workspace)
@@ -77,8 +77,8 @@ def validate(
 
 
 def _reading(file: Path, arguments: dict[str, Any]) -> "ReadOptions":
-    from foldwise.flows.startup import quiet_libraries
     from foldwise.job import ReadOptions, checked, missing_file
+    from foldwise.runtime.startup import quiet_libraries
 
     quiet_libraries()
     if not file.exists() or file.is_dir():

@@ -24,9 +24,9 @@ def schedule(
     as_json: shared.Json = False,
 ) -> None:
     """Run jobs on their cron, until stopped."""
-    from foldwise.flows.server import prefect_server
-    from foldwise.flows.startup import check_server, quiet_libraries
-    from foldwise.flows.timetable import next_times
+    from foldwise.runtime.server import prefect_server
+    from foldwise.runtime.startup import check_server, quiet_libraries
+    from foldwise.runtime.timetable import next_times
     from foldwise.workspace import Workspace
 
     quiet_libraries()
@@ -38,7 +38,7 @@ def schedule(
     check_server("MLFLOW_TRACKING_URI")
     with suppress(Stopped), prefect_server(folder, ui=True) as server:
         with progress_shown():
-            from foldwise.flows.scheduling import deploy, serve
+            from foldwise.actions.scheduling import deploy, serve
 
             server.wait()
             runner = deploy(jobs, folder)
@@ -55,9 +55,9 @@ def schedule(
 
 
 def _checked(file: Path, workspace: "Workspace") -> "Job":
-    from foldwise.flows.preflight import check_job, check_options
-    from foldwise.flows.timetable import next_times
+    from foldwise.actions.preflight import check_job, check_options
     from foldwise.job import is_url, job_from
+    from foldwise.runtime.timetable import next_times
 
     if file.suffix.lower() != ".toml":
         raise InputError(f"{file} is not a job file. Write its options and a cron in a .toml file.")
@@ -80,8 +80,8 @@ def _checked(file: Path, workspace: "Workspace") -> "Job":
 
 def ui(workspace: shared.Folder = Path(), as_json: shared.Json = False) -> None:
     """Serve MLflow's and Prefect's UIs for this workspace, until stopped."""
-    from foldwise.flows.dashboards import dashboards
-    from foldwise.flows.startup import quiet_libraries
+    from foldwise.actions.dashboards import dashboards
+    from foldwise.runtime.startup import quiet_libraries
     from foldwise.workspace import Workspace
 
     quiet_libraries()

@@ -64,7 +64,7 @@ def run(
 ) -> None:
     """Validate a table, compare the algorithms on it, and register the winner."""
     typed = shared.given(**locals())
-    from foldwise.flows.launch import launch
+    from foldwise.actions.launch import launch
     from foldwise.job import job_from
     from foldwise.workspace import Workspace
 

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from foldwise.cli import options as shared
 from foldwise.cli.output import command, print_json, print_table, say
 from foldwise.errors import counted
-from foldwise.result import shown
+from foldwise.result import format_score
 
 if TYPE_CHECKING:
     from foldwise.tracking.registry import Registry
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _registry(name: str, workspace: Path) -> Iterator["Registry"]:
-    from foldwise.flows.startup import check_server, quiet_libraries
+    from foldwise.runtime.startup import check_server, quiet_libraries
     from foldwise.workspace import Workspace
 
     quiet_libraries()
@@ -38,7 +38,9 @@ def models(
 ) -> None:
     """List a job's versions, their scores and the champion."""
     with _registry(name, workspace) as registry:
-        versions, champion, held = registry.versions(), registry.champion(), registry.is_held()
+        versions = registry.versions()
+        champion = registry.champion()
+        held = registry.is_held()
     number = champion.number if champion else None
     if as_json:
         print_json([version.to_json(number) for version in versions])
@@ -55,7 +57,13 @@ def models(
         facts = [f"{version.created:%Y-%m-%d %H:%M}", card.algorithm, f"{card.rows:,}", card.metric]
         remark = ", ".join(text for text, holds in remarks.items() if holds)
         lines.append(
-            [str(version.number), *facts, shown(card.cv_mean), shown(card.test_score), remark]
+            [
+                str(version.number),
+                *facts,
+                format_score(card.cv_mean),
+                format_score(card.test_score),
+                remark,
+            ]
         )
     print_table(lines, numbers=(0, 3, 5, 6))
     say(f"\nTo free disk space: {command('prune', name, workspace=workspace)}", "dim")

@@ -36,7 +36,8 @@ _ANY_SPELLING = "|".join([*(f"(?:{pattern.pattern})" for pattern, _ in _SPELLING
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ t][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?"
 _EPOCH = date(1970, 1, 1).toordinal()
 # Spreadsheets count days from 1899-12-30. These bounds are the years 1927 and 2119.
-_SERIAL_EPOCH, _SERIALS = 25_569, (10_000, 80_000)
+_SERIAL_EPOCH = 25_569
+_SERIALS = (10_000, 80_000)
 SECONDS_A_DAY = 86_400
 
 

@@ -95,8 +95,10 @@ class GradientDescentRegressor(RegressorMixin, BaseEstimator):  # type: ignore[m
             # One far-out row can dominate a small batch.
             curvature += float(row_norms(X, squared=True).max()) / size
         random = check_random_state(self.random_state)
-        weights, bias = np.zeros(X.shape[1]), 0.0
-        rate, losses = self.eta0 or 1 / curvature, self.loss_curve_
+        weights = np.zeros(X.shape[1])
+        bias = 0.0
+        rate = self.eta0 or 1 / curvature
+        losses = self.loss_curve_
         # Batches are noisy and absolute error never flattens, so there the steps must shrink.
         jitters = size < rows or self.loss == "absolute_error"
         for epoch in range(self.max_iter):
@@ -104,7 +106,8 @@ class GradientDescentRegressor(RegressorMixin, BaseEstimator):  # type: ignore[m
                 rate *= 0.7
             if size < rows:
                 order = random.permutation(rows)
-                X, y = X[order], y[order]
+                X = X[order]
+                y = y[order]
             for start in range(0, rows, size):
                 batch = X[start : start + size] if size < rows else X
                 slope = batch @ weights + bias - y[start : start + size]

@@ -40,7 +40,8 @@ def parse_number(text: str, decimal: str, unit: str) -> float:
         return np.nan
     lead, currency, sign, digits, exponent, suffix = written.groups("")
     size, bare = magnitude_of(suffix.casefold())
-    mark, (unit_size, bare_unit) = currency or (suffix if size == 1 else bare), magnitude_of(unit)
+    mark = currency or (suffix if size == 1 else bare)
+    (unit_size, bare_unit) = magnitude_of(unit)
     known = mark.casefold() in ("", "%", bare_unit) or (not unit and re.fullmatch(CURRENCY, mark))
     other = "," if decimal == "." else "."
     parts = DIGITS[decimal].fullmatch(digits) or DIGITS[other].fullmatch(digits)

@@ -47,7 +47,8 @@ class GradientAscentPCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         covariance = np.atleast_2d(np.cov(X, rowvar=False))
         total = np.trace(covariance) or 1.0
         random = check_random_state(self.random_state)
-        found, variances = np.empty((0, X.shape[1])), []
+        found = np.empty((0, X.shape[1]))
+        variances = []
         while len(found) < (wanted if is_count else min(X.shape)):
             direction = _climb(covariance, random.uniform(0.1, 1, X.shape[1]), found)
             variances.append(direction @ covariance @ direction)
@@ -57,7 +58,8 @@ class GradientAscentPCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             covariance = remover @ covariance @ remover
             if not is_count and sum(variances) / total > wanted:
                 break
-        self.components_, self.n_components_ = found, len(found)
+        self.components_ = found
+        self.n_components_ = len(found)
         self.explained_variance_ratio_ = np.array(variances) / total
         return self
 

@@ -51,7 +51,8 @@ class Tally:
 
     @classmethod
     def of(cls, values: pd.DataFrame, names: Sequence[str]) -> Self:
-        blocks, terms = [], []
+        blocks = []
+        terms = []
         for name in names:
             cells = values[name].cat.remove_unused_categories()
             numbers: dict[str, int] = {}
@@ -99,7 +100,8 @@ class BagOfWords(BaseEstimator):  # type: ignore[misc]
     def without_topics(self) -> Self:
         """A lighter copy, for a model that reads a sparse view."""
         light = copy(self)
-        light.topics, light.svd_ = False, None
+        light.topics = False
+        light.svd_ = None
         return light
 
     def blocks(self, tally: Tally) -> dict[str, sparse.csr_matrix | np.ndarray]:

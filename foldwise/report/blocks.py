@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.learning.metrics import Predictions
-from foldwise.learning.outcome import Outcome
-from foldwise.tables.table import Table
+from foldwise.evaluation.outcome import Outcome
+from foldwise.io.table import Table
+from foldwise.scoring.metrics import Predictions
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Subject:
     @property
     def held_out(self) -> tuple[np.ndarray, Predictions, str]:
         """The winner's predictions for rows that it didn't learn from, and what those rows are."""
-        winner, split = self.outcome.ranking.winner, self.outcome.study.split
+        winner = self.outcome.ranking.winner
+        split = self.outcome.study.split
         if winner.evaluated and winner.evaluated.predicted:
             return split.test, winner.evaluated.predicted, "test rows"
         assert winner.tuning.held_out

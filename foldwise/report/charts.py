@@ -11,7 +11,10 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from foldwise.report.blocks import Block
 
-BLUE, ORANGE, GREY, INK = "#2563b0", "#e07b24", "#9aa3ad", "#1d2733"
+BLUE = "#2563b0"
+ORANGE = "#e07b24"
+GREY = "#9aa3ad"
+INK = "#1d2733"
 PALETTE = (
     *(BLUE, ORANGE, "#2a9d6f", "#c8404f", "#8a63c2"),
     *("#8c6b4f", "#d874b5", "#5f6b78", "#a8a820", "#22aebf"),
@@ -96,7 +99,8 @@ def points(
 ) -> None:
     groups = np.zeros(len(x), dtype=int) if classes is None else classes
     for group in np.unique(groups):
-        own, tint = groups == group, colour(int(group))
+        own = groups == group
+        tint = colour(int(group))
         plot.plot(
             x[own], y[own], "o", color=tint, ms=size, mew=0, alpha=0.8 if len(x) < 300 else 0.5
         )

@@ -23,13 +23,17 @@ from foldwise.report.charts import (
     svg,
 )
 
-_ROWS, _MOST_COMPONENTS, _SHOWN_IMAGES, _KEPT_SHARE = 2000, 100, 10, 0.5
+_ROWS = 2000
+_MOST_COMPONENTS = 100
+_SHOWN_IMAGES = 10
+_KEPT_SHARE = 0.5
 
 
 def principal_components(subject: Subject) -> Iterator[Block]:
     study = subject.outcome.study
     assert study.normalizer
-    data, rows = study.data, study.split.train[:_ROWS]
+    data = study.data
+    rows = study.split.train[:_ROWS]
     words = study.words if study.words is not None and study.words.topics else None
     if len(data.columns) <= 2 and words is None:
         return
@@ -40,7 +44,8 @@ def principal_components(subject: Subject) -> Iterator[Block]:
     if min(X.shape) < 3:
         return
     pca = PCA(min(*X.shape, _MOST_COMPONENTS), random_state=0).fit(X)
-    shares, y = pca.explained_variance_ratio_, data.y[rows][:MOST_POINTS]
+    shares = pca.explained_variance_ratio_
+    y = data.y[rows][:MOST_POINTS]
     across, up = pca.transform(X[:MOST_POINTS])[:, :2].T
     plot = axes(f"first component ({shares[0]:.1%})", f"second component ({shares[1]:.1%})")
     caption = "Training rows, seen from the direction that spreads them most."
@@ -54,7 +59,8 @@ def principal_components(subject: Subject) -> Iterator[Block]:
         room = (high - low) / 3  # a few far-out rows must not squeeze the rest together
         limit(max(low - room, values.min() - room / 6), min(high + room, values.max() + room / 6))
     yield chart("The PCA plane", plot, caption, class_legend(data.labels))
-    plot, total = axes("components", "share of the variance"), shares.cumsum()
+    plot = axes("components", "share of the variance")
+    total = shares.cumsum()
     plot.axhline(0.95, ls="--", color=GREY, lw=1)
     plot.plot(range(1, len(total) + 1), total, "o-" if len(total) < 30 else "-", color=BLUE)
     plot.xaxis.get_major_locator().set_params(integer=True)
@@ -68,7 +74,8 @@ def principal_components(subject: Subject) -> Iterator[Block]:
 
 def _images(subject: Subject) -> np.ndarray | None:
     """The training rows as square pictures, if neighbouring columns look like pixels."""
-    data, rows = subject.outcome.study.data, subject.outcome.study.split.train[:_ROWS]
+    data = subject.outcome.study.data
+    rows = subject.outcome.study.split.train[:_ROWS]
     names = [name for name, role in data.roles.items() if role in ("number", "constant")]
     side = isqrt(len(names))
     if side < 8 or side**2 != len(names) or data.texts:
@@ -83,7 +90,9 @@ def _images(subject: Subject) -> np.ndarray | None:
 def denoising(subject: Subject) -> Iterator[Block]:
     if (pixels := _images(subject)) is None:
         return
-    side, low, high = isqrt(pixels.shape[1]), pixels.min(), pixels.max()
+    side = isqrt(pixels.shape[1])
+    low = pixels.min()
+    high = pixels.max()
     noisy = pixels + np.random.default_rng(0).normal(0, (high - low) / 4, pixels.shape)
     pca = PCA(_KEPT_SHARE).fit(noisy)
     stages = np.array(

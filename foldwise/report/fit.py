@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.learning.algorithms.declaration import without
-from foldwise.learning.diagnostics import BiasVariance, Curve
-from foldwise.learning.entries import Entry
-from foldwise.learning.search import Trial
-from foldwise.learning.study import Study
+from foldwise.algorithms.declaration import without
+from foldwise.evaluation.diagnostics import BiasVariance, Curve
+from foldwise.evaluation.entries import Entry
 from foldwise.report.blocks import Block, Subject, bars
 from foldwise.report.charts import BLUE, INK, ORANGE, at_least, axes, chart, colour, tick
-from foldwise.result import shown
+from foldwise.result import format_score
+from foldwise.search.folds import Study
+from foldwise.search.tuning import Trial
 
-_TAUGHT, _MOST_CHARTS = ("knn", "decision_tree", "polynomial", "ridge"), 4
+_TAUGHT = ("knn", "decision_tree", "polynomial", "ridge")
+_MOST_CHARTS = 4
 
 
 def learning_curve(subject: Subject, curve: Curve) -> Iterator[Block]:
@@ -37,7 +38,7 @@ def learning_curve(subject: Subject, curve: Curve) -> Iterator[Block]:
 def bias_and_variance(subject: Subject, parts: BiasVariance) -> Iterator[Block]:
     classes = bool(subject.outcome.study.data.labels)
     rows = [
-        (name, size, f"{size:.1%}" if classes else shown(size))
+        (name, size, f"{size:.1%}" if classes else format_score(size))
         for name, size in (("bias and noise", parts.bias), ("variance", parts.variance))
     ]
     meaning = (
@@ -50,7 +51,8 @@ def bias_and_variance(subject: Subject, parts: BiasVariance) -> Iterator[Block]:
 
 
 def complexity(subject: Subject) -> Iterator[Block]:
-    study, entries = subject.outcome.study, subject.outcome.ranking.entries
+    study = subject.outcome.study
+    entries = subject.outcome.ranking.entries
     tuned = [entry for entry in entries if entry.status == "ok" and _varied(study, entry)]
     tuned.sort(key=lambda entry: (entry is not entries[0], entry.name not in _TAUGHT))
     for entry in tuned[:_MOST_CHARTS]:
@@ -65,8 +67,10 @@ def _varied(study: Study, entry: Entry) -> list[str]:
 
 
 def _against_complexity(study: Study, entry: Entry) -> Block:
-    metric, (key, *others) = study.metric.name, _varied(study, entry)
-    grid, second = entry.algorithm.grid(study.problem), others[:1]
+    metric = study.metric.name
+    (key, *others) = _varied(study, entry)
+    grid = entry.algorithm.grid(study.problem)
+    second = others[:1]
     rest = without(entry.setting, key, *second)
     trials = [t for t in entry.tuning.trials if t.cv and without(t.setting, key, *second) == rest]
     # Settings that the race dropped are only comparable on the folds that all of them reached.
@@ -78,7 +82,9 @@ def _against_complexity(study: Study, entry: Entry) -> Block:
             return trial.cv.get(metric, np.nan)
         return float(np.mean([trial.scores[fold].get(metric, np.nan) for fold in folds]))
 
-    plot, legend, values = axes(f"{key} (simpler on the left)", metric), [], grid[key]
+    plot = axes(f"{key} (simpler on the left)", metric)
+    legend = []
+    values = grid[key]
     for position, level in enumerate(grid[second[0]][:8] if second else [None]):
         line = [trial for trial in trials if not second or trial.setting[second[0]] == level]
         places = [values.index(trial.setting[key]) for trial in line]

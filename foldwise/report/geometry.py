@@ -8,14 +8,16 @@ import pandas as pd
 from matplotlib.colors import ListedColormap
 from sklearn.base import clone
 
-from foldwise.learning.details import inner_estimator, own_units
-from foldwise.learning.entries import Entry
+from foldwise.evaluation.details import inner_estimator, own_units
+from foldwise.evaluation.entries import Entry
 from foldwise.report import charts
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import GREY, INK, axes, canvas, chart, class_legend, colour, points, svg
-from foldwise.result import shown
+from foldwise.result import format_score
 
-_SIDE, _MOST_POINTS, _MOST_EPOCHS = 100, 400, 25
+_SIDE = 100
+_MOST_POINTS = 400
+_MOST_EPOCHS = 25
 _CURVES = ("linear_regression", "polynomial", "ridge")
 
 
@@ -50,8 +52,11 @@ def _step(entry: Entry, name: str) -> Any:
 def regions(subject: Subject) -> Iterator[Block]:
     if (sample := _sample(subject, 2)) is None:
         return
-    (values, y), study, tiles = sample, subject.outcome.study, []
-    labels, (across, up, mesh) = study.data.labels, _plane(values)
+    (values, y) = sample
+    study = subject.outcome.study
+    tiles = []
+    labels = study.data.labels
+    (across, up, mesh) = _plane(values)
     tints = ListedColormap([colour(n) for n in range(len(labels))]) if labels else "viridis"
     scale = {
         "cmap": tints,
@@ -62,7 +67,8 @@ def regions(subject: Subject) -> Iterator[Block]:
         if entry.name == "baseline" or entry.fitted is None:
             continue
         guess = entry.fitted.estimator.predict(_step(entry, "features").transform(mesh))
-        plot, extent = canvas(), (across[0], across[-1], up[0], up[-1])
+        plot = canvas()
+        extent = (across[0], across[-1], up[0], up[-1])
         look = {
             "origin": "lower",
             "aspect": "auto",
@@ -82,7 +88,7 @@ def regions(subject: Subject) -> Iterator[Block]:
             plot.scatter(
                 *values.to_numpy().T, c=y, s=10, edgecolors="white", linewidths=0.3, **scale
             )
-        tiles.append((svg(plot), f"{entry.name} · {shown(entry.cv[study.metric.name])}"))
+        tiles.append((svg(plot), f"{entry.name} · {format_score(entry.cv[study.metric.name])}"))
     first, second = values.columns
     caption = f"Across: {first}. Up: {second}. Dots are training rows, figures are cv scores."
     title = "Decision regions" if labels else "Predictions over the plane"
@@ -102,12 +108,16 @@ def _two_class_plot(subject: Subject, name: str) -> tuple[Entry, Any, pd.DataFra
 def perceptron_steps(subject: Subject) -> Iterator[Block]:
     if (found := _two_class_plot(subject, "perceptron")) is None:
         return
-    (entry, plot, values), study = found, subject.outcome.study
+    (entry, plot, values) = found
+    study = subject.outcome.study
     assert entry.pipeline
     across, up, mesh = _plane(values)
-    features, model = entry.pipeline["features"], inner_estimator(entry.pipeline)
-    rows, grid = study.split.train[:20_000], features.transform(mesh)
-    X, y = features.transform(study.data.values.take(rows)), study.data.y[rows]
+    features = entry.pipeline["features"]
+    model = inner_estimator(entry.pipeline)
+    rows = study.split.train[:20_000]
+    grid = features.transform(mesh)
+    X = features.transform(study.data.values.take(rows))
+    y = study.data.y[rows]
     epochs = np.unique(np.linspace(1, model.n_iter_, min(model.n_iter_, _MOST_EPOCHS), dtype=int))
     for epoch in epochs:
         # With the same seed, a shorter fit is the beginning of the longer one.
@@ -139,7 +149,9 @@ def margin(subject: Subject) -> Iterator[Block]:
     plot.contour(
         across, up, side, [-1, 0, 1], colors=INK, linestyles=["--", "-", "--"], linewidths=1.2
     )
-    caption = f"The band is 2/‖w‖ = {shown(entry.details.get('margin'))} wide, in scaled units."
+    caption = (
+        f"The band is 2/‖w‖ = {format_score(entry.details.get('margin'))} wide, in scaled units."
+    )
     yield chart(
         "The linear SVM's margin", plot, caption, class_legend(subject.outcome.study.data.labels)
     )
@@ -149,9 +161,12 @@ def fitted_curves(subject: Subject) -> Iterator[Block]:
     data = subject.outcome.study.data
     if data.labels or (sample := _sample(subject, 1)) is None:
         return
-    (values, y), legend, entries = sample, [], _scored(subject)
+    (values, y) = sample
+    legend = []
+    entries = _scored(subject)
     name = values.columns[0]
-    plot, along = axes(name, data.target.name), _span(values[name], 300, margin=0.01)
+    plot = axes(name, data.target.name)
+    along = _span(values[name], 300, margin=0.01)
     plot.plot(values[name], y, "o", color=GREY, mew=0, ms=4.5)
     drawn = [entry for entry in entries if entry is entries[0] or entry.name in _CURVES]
     for position, entry in enumerate(drawn):
@@ -167,7 +182,8 @@ def descents(subject: Subject) -> Iterator[Block]:
     entries = sorted((e for e in _scored(subject) if "loss" in e.details), key=lambda e: e.name)
     if not entries:
         return
-    plot, legend = axes("epoch (log scale)", "training loss"), []
+    plot = axes("epoch (log scale)", "training loss")
+    legend = []
     for position, entry in enumerate(entries):
         loss = entry.details["loss"]
         plot.plot(range(1, len(loss) + 1), loss, color=colour(position))

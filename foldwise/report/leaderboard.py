@@ -5,20 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.learning.entries import Entry
+from foldwise.evaluation.entries import Entry
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import BLUE, GREY, INK, ORANGE, at_least, axes, chart
 
 
 def _rows(subject: Subject) -> tuple[list[Entry], Any, str]:
     """Algorithms that are far behind would squeeze the others together, so they are left out."""
-    ranking, metric = subject.outcome.ranking, subject.outcome.study.metric
+    ranking = subject.outcome.ranking
+    metric = subject.outcome.study.metric
     entries = [entry for entry in ranking.entries if entry.status == "ok"]
     gaps = np.abs([entry.cv[metric.name] - entries[0].cv[metric.name] for entry in entries])
     usual = max(np.quantile(gaps, 0.75, method="lower"), entries[0].spread(metric.name) or 0)
     near = int((gaps <= 2.5 * usual).sum())
     far = ", ".join(entry.name for entry in entries[near:])
-    entries, left_out = entries[:near], f" Off the scale: {far}." if far else ""
+    entries = entries[:near]
+    left_out = f" Off the scale: {far}." if far else ""
     label = f"{metric.name} ({'higher' if metric.sign > 0 else 'lower'} is better)"
     plot = axes(label, height=0.9 + 0.21 * len(entries), left=1.35)
     plot.set_yticks(range(len(entries)), [entry.name for entry in entries])
@@ -52,7 +54,8 @@ def training_against_validation(subject: Subject) -> Iterator[Block]:
     metric = subject.outcome.study.metric.name
     entries, plot, left_out = _rows(subject)
     train = [entry.evaluated.train.get(metric, np.nan) for entry in entries if entry.evaluated]
-    validation, rows = [entry.cv[metric] for entry in entries], range(len(entries))
+    validation = [entry.cv[metric] for entry in entries]
+    rows = range(len(entries))
     plot.hlines(rows, train, validation, color=GREY, lw=1.5)
     plot.plot(train, rows, "o", color=ORANGE, ms=5)
     plot.plot(validation, rows, "D", color=BLUE, ms=5)

@@ -8,9 +8,12 @@ from sklearn import metrics
 
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import GREY, MOST_POINTS, axes, chart, colour, points
-from foldwise.result import shown
+from foldwise.result import format_score
 
-_MOST_CLASSES, _MOST_CURVES, _WORST_ROWS, _SHOWN_COLUMNS = 30, 10, 10, 6
+_MOST_CLASSES = 30
+_MOST_CURVES = 10
+_WORST_ROWS = 10
+_SHOWN_COLUMNS = 6
 
 
 def _commonest(y: np.ndarray, most: int) -> np.ndarray:
@@ -23,7 +26,8 @@ def confusion(subject: Subject) -> Iterator[Block]:
     if not data.labels:
         return
     rows, predicted, which = subject.held_out
-    y, guess = data.y[rows], predicted.values
+    y = data.y[rows]
+    guess = predicted.values
     classes = _commonest(np.concatenate([y, guess]), _MOST_CLASSES)
     labels = [str(data.labels[position]) for position in classes]
     counts = metrics.confusion_matrix(y, guess, labels=classes)
@@ -56,11 +60,15 @@ def curves(subject: Subject) -> Iterator[Block]:
         return
     rarer = [1 if 2 * y.sum() <= 1.2 * len(y) else 0]
     classes = rarer if len(data.labels) == 2 else _commonest(y, _MOST_CURVES).tolist()
-    roc, precise = axes("false positive rate", "true positive rate"), axes("recall", "precision")
+    roc = axes("false positive rate", "true positive rate")
+    precise = axes("recall", "precision")
     roc.plot([0, 1], [0, 1], "--", color=GREY, lw=1)
-    areas, averages = [], []
+    areas = []
+    averages = []
     for position, chosen in enumerate(classes):
-        own, scores, tint = y == chosen, predicted.scores[:, chosen], colour(position)
+        own = y == chosen
+        scores = predicted.scores[:, chosen]
+        tint = colour(position)
         false, true, _ = metrics.roc_curve(own, scores)
         precision, recall, _ = metrics.precision_recall_curve(own, scores)
         roc.plot(false, true, color=tint)
@@ -87,7 +95,8 @@ def residuals(subject: Subject) -> Iterator[Block]:
     if data.labels:
         return
     rows, predicted, which = subject.held_out
-    y, guess = data.y[rows][:MOST_POINTS], predicted.values[:MOST_POINTS]
+    y = data.y[rows][:MOST_POINTS]
+    guess = predicted.values[:MOST_POINTS]
     plot = axes(f"actual {data.target.name}", "predicted")
     plot.plot([y.min(), y.max()], [y.min(), y.max()], "--", color=GREY, lw=1)
     points(plot, y, guess)
@@ -107,7 +116,9 @@ def worst_rows(subject: Subject, leading: list[str]) -> Iterator[Block]:
     """`leading` are the columns that matter most."""
     data = subject.outcome.study.data
     rows, predicted, which = subject.held_out
-    y, guess, places = data.y[rows], predicted.values, np.arange(len(rows))
+    y = data.y[rows]
+    guess = predicted.values
+    places = np.arange(len(rows))
     wrongness = np.abs(y - guess) if not data.labels else 1.0 * (y != guess)
     if data.labels and predicted.scores is not None:
         wrongness *= 1e-9 + predicted.scores[places, guess] - predicted.scores[places, y]
@@ -118,7 +129,7 @@ def worst_rows(subject: Subject, leading: list[str]) -> Iterator[Block]:
     cells = subject.table.cells.iloc[data.rows[rows[worst]]][names[:_SHOWN_COLUMNS]]
 
     def answer(value: float) -> str:
-        return str(data.labels[int(value)]) if data.labels else shown(value)
+        return str(data.labels[int(value)]) if data.labels else format_score(value)
 
     lines = [
         [str(line), answer(y[n]), answer(guess[n]), *map(_cell, values)]

@@ -8,14 +8,14 @@ import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from foldwise.errors import one_line
-from foldwise.learning import diagnostics
-from foldwise.learning.fitting import quietly
-from foldwise.learning.outcome import Outcome
+from foldwise.evaluation import diagnostics
+from foldwise.evaluation.outcome import Outcome
+from foldwise.io.table import Table
 from foldwise.report import components, fit, geometry, leaderboard, mistakes, reliance
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import STYLE
-from foldwise.result import Result, shown
-from foldwise.tables.table import Table
+from foldwise.result import Result, format_score
+from foldwise.search.fitting import quietly
 
 
 class _Drawing:
@@ -44,7 +44,8 @@ def _known(future: Future[Any] | None) -> Any:
 
 
 def _sections(draw: _Drawing) -> tuple[dict[str, list[Block]], str | None]:
-    study, winner = draw.subject.outcome.study, draw.subject.outcome.ranking.winner
+    study = draw.subject.outcome.study
+    winner = draw.subject.outcome.ranking.winner
     if winner.name == "baseline":
         return {"errors": draw(mistakes.confusion, mistakes.residuals)} | _general(draw), None
     # Workers refit the winner while this thread draws.
@@ -54,10 +55,8 @@ def _sections(draw: _Drawing) -> tuple[dict[str, list[Block]], str | None]:
         parts = threads.submit(diagnostics.bias_variance, study, winner)
         sections = _general(draw)
         errors = draw(mistakes.confusion, mistakes.curves, mistakes.residuals)
-        relied, complexity = (
-            draw(reliance.coefficients, reliance.marking_words),
-            draw(fit.complexity),
-        )
+        relied = draw(reliance.coefficients, reliance.marking_words)
+        complexity = draw(fit.complexity)
     leading = [] if _known(shuffled) is None else list(shuffled.result().index)
     sections["errors"] = errors + draw(mistakes.worst_rows, given=leading)
     sections["reliance"] = draw(reliance.importance, given=shuffled) + relied
@@ -108,6 +107,6 @@ def write_report(
         sections=sections,
         advice=advice,
         lost=draw.lost,
-        shown=shown,
+        format_score=format_score,
     )
     return page, draw.lost

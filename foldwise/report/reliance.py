@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 
 from foldwise.estimators.words import CAPITALS, Tally
-from foldwise.learning.details import feature_names, own_units
+from foldwise.evaluation.details import feature_names, own_units
 from foldwise.report.blocks import Block, Subject, bars
 
-_MOST_BARS, _MOST_WORDS, _MOST_CLASSES, _ROWS = 15, 12, 4, 10_000
+_MOST_BARS = 15
+_MOST_WORDS = 12
+_MOST_CLASSES = 4
+_ROWS = 10_000
 
 
 def _figure(value: float, digits: int) -> str:
@@ -33,8 +36,10 @@ def importance(subject: Subject, found: pd.DataFrame) -> Iterator[Block]:
 def coefficients(subject: Subject) -> Iterator[Block]:
     study = subject.outcome.study
     assert study.normalizer
-    names, labels = feature_names(study.normalizer), study.data.labels
-    ranking, metric = subject.outcome.ranking, study.metric.name
+    names = feature_names(study.normalizer)
+    labels = study.data.labels
+    ranking = subject.outcome.ranking
+    metric = study.metric.name
     scores = ranking.winner.cv[metric], ranking.baseline.cv[metric]
     for entry in ranking.entries if names else ():
         if entry.pipeline is None or (linear := own_units(entry.pipeline)) is None:
@@ -71,10 +76,12 @@ def coefficients(subject: Subject) -> Iterator[Block]:
 
 def marking_words(subject: Subject) -> Iterator[Block]:
     """Log odds over their standard error (Monroe, Colaresi and Quinn, 2008)."""
-    data, rows = subject.outcome.study.data, subject.outcome.study.split.train[:_ROWS]
+    data = subject.outcome.study.data
+    rows = subject.outcome.study.split.train[:_ROWS]
     if not (data.texts and data.labels):
         return
-    tally, y = Tally.of(data.values.take(rows), data.texts), data.y[rows]
+    tally = Tally.of(data.values.take(rows), data.texts)
+    y = data.y[rows]
     present = tally.counts > 0
     everywhere = np.asarray(present.sum(axis=0)).ravel()
     for chosen in np.argsort(-np.bincount(y), kind="stable")[

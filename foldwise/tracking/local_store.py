@@ -31,7 +31,8 @@ def artifact_root(workspace: Workspace) -> str:
 
 
 def prepare(workspace: Workspace) -> None:
-    database, root = database_of(workspace), artifact_root(workspace)
+    database = database_of(workspace)
+    root = artifact_root(workspace)
     if database.exists() and _stored_root(database) == root:
         return
     with workspace.lock("store"):

@@ -39,11 +39,13 @@ def _signature(pipeline: Pipeline) -> ModelSignature:
 
 def log_model(store: Store, run: Run, name: str, pipeline: Pipeline, scratch: Path) -> str:
     """The model's id. It is marked ready only once all of its files are there."""
-    client, run_id = store.client, run.info.run_id
+    client = store.client
+    run_id = run.info.run_id
     logged = client.create_logged_model(run.info.experiment_id, name, run_id)
     with TemporaryDirectory(dir=scratch) as folder:
         # Without an __init__.py of its own, this `foldwise` yields to an installed one.
-        code, target = Path(folder, "foldwise"), Path(folder, "model")
+        code = Path(folder, "foldwise")
+        target = Path(folder, "model")
         source = Path(estimators.__file__).parent
         shutil.copytree(source, code / "estimators", ignore=shutil.ignore_patterns("__pycache__"))
         mlflow.sklearn.save_model(

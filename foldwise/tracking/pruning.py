@@ -40,13 +40,15 @@ def _old_runs(store: Store, name: str, runs: list[Run], keep: int) -> list[Run]:
 
 
 def prune(store: Store, name: str, keep: int, dry_run: bool) -> Pruned:
-    client, registry = store.client, Registry(store, name)
+    client = store.client
+    registry = Registry(store, name)
     registry.require()
     runs = store.runs([store.experiment(name)], deleted=True)
     parents = [run.info.run_id for run in _old_runs(store, name, runs, keep)]
     doomed = [run for run in runs if run.data.tags.get(PARENT, run.info.run_id) in parents]
     run_ids = [run.info.run_id for run in doomed]
-    models, token = [], None
+    models = []
+    token = None
     while doomed:
         page = client.search_logged_models([doomed[0].info.experiment_id], page_token=token)
         models += [model for model in page if model.source_run_id in run_ids]

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from mlflow.entities import Metric, Param, Run
 
-from foldwise import processes
+from foldwise.evaluation.entries import Entry
 from foldwise.job import Job
-from foldwise.learning.entries import Entry
-from foldwise.learning.study import Study
+from foldwise.runtime import processes
+from foldwise.search.folds import Study
 from foldwise.tracking.models import log_model
 from foldwise.tracking.store import OWNER, PARENT, STORE_ERRORS, Store
 from foldwise.workspace import FORMAT
@@ -26,9 +26,11 @@ _STATUS = {"ok": "FINISHED", "skipped": "FINISHED", "failed": "FAILED"}
 
 class Recording:
     def __init__(self, store: Store, job: Job, scratch: Path) -> None:
-        self.store, self._scratch = store, scratch
+        self.store = store
+        self._scratch = scratch
         self._tags = {OWNER: processes.owner(), "foldwise.format": str(FORMAT)}
-        self._client, self._writing = store.client, threading.Lock()
+        self._client = store.client
+        self._writing = threading.Lock()
         self.parent = self._client.create_run(
             store.experiment(job.name), None, self._tags, job.name
         )
@@ -77,7 +79,8 @@ class Recording:
         with self._writing:
             if self._ended:
                 return
-            experiment, tags = self.parent.info.experiment_id, self._tags | {PARENT: self.run_id}
+            experiment = self.parent.info.experiment_id
+            tags = self._tags | {PARENT: self.run_id}
             run = self.children[entry.name] = self._client.create_run(
                 experiment, None, tags, entry.name
             )
@@ -127,7 +130,8 @@ def _metrics(study: Study, entry: Entry) -> dict[str, Any]:
 
 
 def _settings_table(study: Study, entry: Entry) -> str:
-    metric, rows = study.metric.name, []
+    metric = study.metric.name
+    rows = []
     for trial in entry.tuning.trials:
         folds = {f"fold_{n + 1}": trial.scores[n].get(metric, np.nan) for n in sorted(trial.scores)}
         rows.append(

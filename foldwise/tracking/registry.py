@@ -11,11 +11,13 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from foldwise.errors import InputError, suggestion
-from foldwise.tables.batch import Shape
+from foldwise.schema.batch import Schema
 from foldwise.tracking.store import Store, is_absent
 from foldwise.workspace import FORMAT, check_format
 
-CHAMPION, _CARD, _HELD = "champion", "foldwise.card", "foldwise.held"
+CHAMPION = "champion"
+_CARD = "foldwise.card"
+_HELD = "foldwise.held"
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,9 @@ def _version(stored: ModelVersion) -> Version:
 
 class Registry:
     def __init__(self, store: Store, name: str) -> None:
-        self.store, self.name, self._client = store, name, store.client
+        self.store = store
+        self.name = name
+        self._client = store.client
 
     def _model(self) -> Any:
         try:
@@ -84,7 +88,8 @@ class Registry:
 
     def versions(self) -> list[Version]:
         """Oldest first."""
-        found, token = [], None
+        found = []
+        token = None
         while self._model():
             page = self._client.search_model_versions(f"name = '{self.name}'", page_token=token)
             found += [_version(stored) for stored in page if _CARD in stored.tags]
@@ -125,7 +130,8 @@ class Registry:
             with suppress(MlflowException):  # another workspace was quicker
                 self._client.create_registered_model(self.name)
         logged = self._client.get_logged_model(card.model_id)
-        source, run_id = logged.artifact_location, logged.source_run_id
+        source = logged.artifact_location
+        run_id = logged.source_run_id
         tags = {_CARD: json.dumps(asdict(card)), "algorithm": card.algorithm}
         tags["fit"] = "refitted on all rows" if card.refitted else "training rows"
         made = self._client.create_model_version(
@@ -150,9 +156,9 @@ class Registry:
             f"{self._client.get_run(version.card.run_id).info.artifact_uri}/{name}"
         )
 
-    def shape(self, version: Version) -> Shape:
+    def shape(self, version: Version) -> Schema:
         with self.artifact(version, "shape.json") as file:
-            return Shape.from_json(json.loads(file.read_text("utf-8")))
+            return Schema.from_json(json.loads(file.read_text("utf-8")))
 
     def remembered(self, version: Version, part: str) -> dict[str, np.ndarray]:
         """The fingerprints of the rows that it was `trained` on, or of all that were `seen`."""

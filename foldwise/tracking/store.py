@@ -14,12 +14,13 @@ from mlflow.entities import Run, ViewType
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from foldwise import processes
 from foldwise.errors import InputError, RunError, one_line, without_passwords
+from foldwise.runtime import processes
 from foldwise.tracking import local_store
 from foldwise.workspace import Workspace
 
-OWNER, PARENT = "foldwise.owner", "mlflow.parentRunId"
+OWNER = "foldwise.owner"
+PARENT = "mlflow.parentRunId"
 STORE_ERRORS = (MlflowException, SQLAlchemyError, sqlite3.Error)
 
 
@@ -60,7 +61,8 @@ class Store:
 
     def runs(self, experiments: list[str], where: str = "", deleted: bool = False) -> list[Run]:
         """Newest first."""
-        found, token = list[Run](), None
+        found = list[Run]()
+        token = None
         view = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
         while experiments:
             page = self.client.search_runs(experiments, where, view, page_token=token)

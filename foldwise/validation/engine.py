@@ -16,7 +16,8 @@ _AT_ONCE = 50
 
 def _built(number: int, expectation: Expectation) -> Any:
     try:
-        kind, kwargs = expectation["type"], expectation["kwargs"]
+        kind = expectation["type"]
+        kwargs = expectation["kwargs"]
         return ExpectationConfiguration(kind, kwargs, meta={"number": number}).to_domain_obj()
     except Exception as error:
         raise InputError(

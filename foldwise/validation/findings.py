@@ -35,7 +35,8 @@ def _label(value: Any) -> str:
 def describe(
     expectation: Expectation, result: dict[str, Any], frame: pd.DataFrame
 ) -> tuple[str, str]:
-    kwargs, observed = expectation["kwargs"], result.get("observed_value")
+    kwargs = expectation["kwargs"]
+    observed = result.get("observed_value")
     cells = frame.get(kwargs.get("column"), pd.Series()).dropna()
     share = f"{result.get('unexpected_percent') or 0:.0f}%"
     floor = f"at least {kwargs.get('mostly', 1):.0%}"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from foldwise.estimators.columns import Column
 from foldwise.estimators.numbers import parse_numbers
-from foldwise.tables.batch import Batch
+from foldwise.schema.batch import Batch
 
 
 def type_view(name: str) -> str:
@@ -29,11 +29,13 @@ def frame_of(batch: Batch, columns: tuple[Column, ...]) -> pd.DataFrame:
         cells = batch.values[name]
         if column.role in ("number", "date"):
             kinds = np.where(batch.unread[name], 1, np.where(cells.isna(), -1, 0))
-            views[name], own = cells, column.role
+            views[name] = cells
+            own = column.role
         else:
             numeric = np.isfinite(parse_numbers(pd.Series(cells.cat.categories)))
             kinds = np.where(cells == "", -1, ~numeric[cells.cat.codes.to_numpy()])
-            views[name], own = cells.astype("str").mask(cells == ""), "number"
+            views[name] = cells.astype("str").mask(cells == "")
+            own = "number"
         views[type_view(name)] = pd.Series(pd.Categorical.from_codes(kinds, [own, "text"]))
         if column.role == "number":
             views[size_view(name)] = cells.abs().mask(cells == 0)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.champion.fingerprints import RowKeys
 from foldwise.errors import DataError
+from foldwise.io.table import Table
 from foldwise.job import ReadOptions
-from foldwise.learning.fingerprints import RowKeys
-from foldwise.tables.batch import parse_batch
-from foldwise.tables.table import Table
+from foldwise.schema.batch import parse_batch
 from foldwise.validation import engine, rules
 from foldwise.validation.findings import Finding, column_of, describe
 from foldwise.validation.frame import frame_of
@@ -115,7 +115,8 @@ def _missing(name: str) -> Finding:
 def _findings(
     expectations: list[rules.Expectation], frame: pd.DataFrame, rows: str = "all"
 ) -> tuple[list[Finding], list[Finding]]:
-    failures, drift = list[Finding](), list[Finding]()
+    failures = list[Finding]()
+    drift = list[Finding]()
     for expectation, result in engine.failures(expectations, frame):
         if names := [n for n in expectation["kwargs"].get("column_set", []) if n not in frame]:
             failures += map(_missing, names)

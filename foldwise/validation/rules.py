@@ -37,7 +37,8 @@ def _expect(kind: str, rule: str, column: str, figures: Any = None, **kwargs: An
 
 def learn_column(frame: pd.DataFrame, column: Column, classes: bool) -> Iterator[Expectation]:
     name = column.name
-    cells, kinds = frame[name].dropna(), frame[type_view(name)].dropna()
+    cells = frame[name].dropna()
+    kinds = frame[type_view(name)].dropna()
     filled = len(cells) / len(frame)
     if filled >= 0.1:
         floor = round(max(filled - 0.25, filled / 2), 2)
@@ -51,7 +52,8 @@ def learn_column(frame: pd.DataFrame, column: Column, classes: bool) -> Iterator
         yield _expect("column_values_to_be_in_set", "type", view, value_set=[own], mostly=floor)
     if classes:
         shares = cells.value_counts(normalize=True).sort_index()
-        each, labels = {"shares": list(map(_short, shares))}, shares.index.tolist()
+        each = {"shares": list(map(_short, shares))}
+        labels = shares.index.tolist()
         kind = "column_distinct_values_to_contain_set"
         yield _expect(kind, "classes", name, each, value_set=labels)
         kind = "column_values_to_be_in_set"
@@ -74,11 +76,14 @@ def _learn_amounts(name: str, cells: pd.Series, sizes: pd.Series) -> Iterator[Ex
     if len(sizes) >= 3:
         median = sizes.median()
         figures = {"median": _short(median), "rows": len(sizes), **_spreads(cells, sizes)}
-        low, high = _short(median / UNIT_FACTOR), _short(median * UNIT_FACTOR)
-        kind, view = "column_median_to_be_between", size_view(name)
+        low = _short(median / UNIT_FACTOR)
+        high = _short(median * UNIT_FACTOR)
+        kind = "column_median_to_be_between"
+        view = size_view(name)
         yield _expect(kind, "units", view, figures, min_value=low, max_value=high)
     if len(cells) > 1 and (spread := cells.std()) > 0:
-        mean, figures = cells.mean(), {"spread": _short(spread), "rows": len(cells)}
+        mean = cells.mean()
+        figures = {"spread": _short(spread), "rows": len(cells)}
         low, high = (float(f"{mean + side * spread / 2:.7g}") for side in (-1, 1))
         yield _expect(
             "column_mean_to_be_between", "drift", name, figures, min_value=low, max_value=high
@@ -97,7 +102,8 @@ def is_edited(expectation: Expectation) -> bool:
 
 def is_luck(expectation: Expectation, frame: pd.DataFrame) -> bool:
     """Whether ordinary data could fail a learned expectation in this way."""
-    meta, column = expectation["meta"], expectation["kwargs"].get("column")
+    meta = expectation["meta"]
+    column = expectation["kwargs"].get("column")
     cells = frame[column].dropna() if column in frame else pd.Series()
     match meta.get("rule"):
         case "blanks":
@@ -124,7 +130,8 @@ def is_luck(expectation: Expectation, frame: pd.DataFrame) -> bool:
 
 
 def lost_classes(expectation: Expectation, cells: pd.Series) -> list[Any]:
-    wanted, present = expectation["kwargs"]["value_set"], set(cells.unique())
+    wanted = expectation["kwargs"]["value_set"]
+    present = set(cells.unique())
     shares = [np.inf] * len(wanted) if is_edited(expectation) else expectation["meta"]["shares"]
     return [
         label

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from foldwise.errors import InputError, one_line, suggestion
 from foldwise.estimators.columns import Column
+from foldwise.io.table import Table
 from foldwise.job import ReadOptions
-from foldwise.tables.batch import Shape, parse_batch
-from foldwise.tables.table import Table
+from foldwise.schema.batch import Schema, parse_batch
 from foldwise.validation.frame import frame_of
 from foldwise.validation.rules import Expectation, learn_column
 from foldwise.workspace import FORMAT, check_format, replacing
@@ -19,7 +19,7 @@ from foldwise.workspace import FORMAT, check_format, replacing
 class Suite:
     name: str
     expectations: list[Expectation]
-    shape: Shape
+    shape: Schema
     shortest_share: float = 0.5  # of the last accepted file's rows
 
     @property
@@ -28,7 +28,7 @@ class Suite:
 
     @classmethod
     def learn(
-        cls, name: str, table: Table, shape: Shape, options: ReadOptions, classes: bool
+        cls, name: str, table: Table, shape: Schema, options: ReadOptions, classes: bool
     ) -> Self:
         suite = cls(name, [], shape)
         frame = frame_of(parse_batch(table, shape, options, target=True), suite.columns)
@@ -72,7 +72,7 @@ class Suite:
             expectations = [
                 {"meta": {}, **one, "kwargs": {**one["kwargs"]}} for one in stored["expectations"]
             ]
-            shape = Shape.from_json(meta["shape"])
+            shape = Schema.from_json(meta["shape"])
             return cls(stored["name"], expectations, shape, float(meta["shortest_share"]))
         except (ValueError, KeyError, TypeError) as error:
             cause = f"it lacks the key {error}" if isinstance(error, KeyError) else one_line(error)

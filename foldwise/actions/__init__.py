@@ -1,0 +1,1 @@
+"""What the commands and the Python functions do, written once for both."""

@@ -1,0 +1,63 @@
+"""MLflow's and Prefect's UIs for a workspace."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from foldwise.errors import RunError
+from foldwise.runtime import processes
+from foldwise.runtime.server import Server, prefect_server
+from foldwise.runtime.startup import check_server
+from foldwise.workspace import Workspace
+
+_MLFLOW_PORT = 5000
+
+
+@dataclass(frozen=True)
+class Dashboards:
+    mlflow: str
+    prefect: Server
+    tokens: list[str]  # the servers that are ours
+
+    def watch(self) -> None:
+        while all(map(processes.is_alive, self.tokens)):
+            time.sleep(1)
+        raise RunError("One of the servers has ended. Start foldwise ui again.")
+
+
+@contextmanager
+def dashboards(workspace: Workspace) -> Iterator[Dashboards]:
+    check_server("MLFLOW_TRACKING_URI")
+    with ExitStack() as stack:
+        prefect = stack.enter_context(prefect_server(workspace, ui=True))
+        from foldwise.runtime.history import end_abandoned_runs
+        from foldwise.tracking.local_store import artifact_root
+        from foldwise.tracking.store import Store, explained
+
+        with explained():
+            store = Store(workspace)
+        mlflow = store.uri
+        tokens = [prefect.token] if prefect.token else []
+        if not mlflow.startswith("http"):
+            port = processes.free_port(_MLFLOW_PORT)
+            mlflow = f"http://127.0.0.1:{port}"
+            log = workspace.private / "mlflow-ui.log"
+            log.parent.mkdir(parents=True, exist_ok=True)
+            output = stack.enter_context(log.open("wb"))
+            command = [sys.executable, "-P", "-m", "foldwise.tracking.ui_process"]
+            command += [store.uri if store.is_local else "", artifact_root(workspace), str(port)]
+            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            tokens.append(processes.token_of(process.pid))
+            processes.wait_until(
+                lambda: processes.answers(mlflow) or process.poll() is not None, 300
+            )
+            if not processes.answers(mlflow):
+                raise RunError(f"MLflow's UI didn't start. Its log is {log}.")
+        prefect.wait()
+        end_abandoned_runs()
+        yield Dashboards(mlflow, prefect, tokens)

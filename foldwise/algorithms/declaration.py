@@ -1,0 +1,167 @@
+"""An algorithm is data: its estimator, its grid, the view it needs and the work it can share."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.multiclass import OneVsRestClassifier
+
+from foldwise.estimators.features import View
+from foldwise.job import GridValue, Task
+from foldwise.scoring.metrics import Predictions
+
+Setting = dict[str, Any]
+Grid = Mapping[str, Sequence[GridValue]]
+CLASSES: tuple[Task, ...] = ("classification",)
+NUMBERS: tuple[Task, ...] = ("regression",)
+
+_SIMPLER_WHEN_LARGER = ("n_neighbors", "alpha", "min_samples_leaf", "min_samples_split")
+_CHUNK_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a declaration may know about the training rows. The defaults are a typical table."""
+
+    n_classes: int = 0  # 0 for regression
+    rows: int = 1000
+    fold_rows: int = 800  # the fewest that any fold fits on
+    n_numbers: int = 5
+    n_flags: int = 5
+    n_words: int = 0
+    n_topics: int = 0
+    spread: float = 10.0  # the summed variance of the scaled view
+    single_precision: bool = False
+    seed: int = 0
+    most_rows: int | None = None  # set by a time budget
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.n_classes else "regression"
+
+    @property
+    def dense_width(self) -> int:
+        return self.n_numbers + self.n_flags + self.n_topics
+
+
+def class_scores(scores: np.ndarray, classes: np.ndarray, n_classes: int) -> Predictions:
+    """Predictions from a model's scores for the classes that it saw."""
+    if scores.ndim == 1:
+        scores = np.column_stack([-scores, scores])
+    scores = scores[:, : len(classes)]
+    full = np.full((len(scores), n_classes), 0.0 if scores.min() >= 0 else -1e30)
+    full[:, classes] = scores
+    return Predictions(classes[scores.argmax(axis=1)], full)
+
+
+def in_chunks(
+    predict: Callable[[Any], Iterable[Predictions]], X: Any, size: int = _CHUNK_ROWS
+) -> list[Predictions]:
+    """Each of several predictions for all of `X`, with bounded memory."""
+    parts = [list(predict(X[start : start + size])) for start in range(0, X.shape[0], size)]
+    return [Predictions.joined(pieces) for pieces in zip(*parts, strict=True)]
+
+
+def predictions_of(estimator: Any, X: Any, n_classes: int) -> Predictions:
+    """One pass gives both scores and classes, since `predict` takes the highest score."""
+
+    def predict(rows: Any) -> Iterator[Predictions]:
+        if not n_classes:
+            yield Predictions(estimator.predict(rows))
+            return
+        method = getattr(estimator, "predict_proba", None) or estimator.decision_function
+        found = class_scores(method(rows), estimator.classes_, n_classes)
+        # Separate sigmoids can both round to 1.
+        saturates = isinstance(estimator, OneVsRestClassifier)
+        yield Predictions(estimator.predict(rows), found.scores) if saturates else found
+
+    return in_chunks(predict, X)[0]
+
+
+def fit_each(
+    algorithm: "Algorithm", path: Sequence[Setting], problem: Problem, X: Any, y: Any, held_out: Any
+) -> Iterable[Predictions]:
+    """The plain sweep: a fit for every setting."""
+    for setting in path:
+        yield predictions_of(
+            algorithm.build(setting, problem).fit(X, y), held_out, problem.n_classes
+        )
+
+
+Sweep = Callable[["Algorithm", Sequence[Setting], Problem, Any, Any, Any], Iterable[Predictions]]
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    name: str
+    summary: str
+    build: Callable[[Setting, Problem], Any]
+    default_grid: Callable[[Problem], Grid] | None = None
+    tasks: tuple[Task, ...] = CLASSES + NUMBERS
+    view: View = "scaled"
+    extra_keys: tuple[str, ...] = ()  # grid keys that aren't the last estimator's parameters
+    shared: tuple[str, ...] = ()  # settings that differ only in these keys form one path
+    sweep: Sweep = fit_each  # predictions for a whole path
+    most_rows: Callable[[Problem], int] | None = None  # with more, it trains on a sample
+    skip: Callable[[Problem], str | None] | None = None  # why it doesn't suit the table
+    refuse: Callable[[Setting, Problem], None] | None = None  # raises for a setting out of bounds
+    simpler_is_faster: bool = False  # its simpler settings are much quicker to fit
+    erratic: bool = False  # one far-out row can ruin a fold, so no setting is dropped early
+    scales_target: bool = True
+    cost: int = 1  # 1 (least) to 5; the dear start first, so that none is left running alone
+    promising: bool = False  # under a budget the cheap go first, and these with them
+    complexity: str | None = None  # the key that the report plots scores against
+    asked: Grid = field(default_factory=dict)  # the user's values
+
+    def grid(self, problem: Problem) -> dict[str, list[GridValue]]:
+        """Each key's values, simplest first."""
+        grid = {**(self.default_grid(problem) if self.default_grid else {}), **self.asked}
+        return {key: _simplest_first(key, values) for key, values in grid.items()}
+
+    def settings(self, problem: Problem) -> list[Setting]:
+        grid = self.grid(problem)
+        return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+    def keys(self, problem: Problem) -> list[str]:
+        parameters = last_step(self.build({}, problem)).get_params(deep=False)
+        own = {*parameters, *self.extra_keys} - {"estimator", "kernel", "method", "n_jobs"}
+        return sorted(own - {"n_numbers", "n_flags", "verbose", "break_ties"})
+
+    def check(self, setting: Setting, problem: Problem) -> None:
+        """Raises what a plain fit would. Sweeps then skip scikit-learn's checks."""
+        if self.refuse:
+            self.refuse(setting, problem)
+        estimator = self.build(setting, problem)
+        for part in (estimator, *estimator.get_params().values()):
+            if hasattr(part, "_parameter_constraints"):
+                part._validate_params()
+
+    def rows_allowed(self, problem: Problem) -> int | None:
+        limits = [self.most_rows and self.most_rows(problem), problem.most_rows]
+        return min(filter(None, limits), default=None)
+
+
+def last_step(estimator: Any) -> Any:
+    """The estimator inside pipelines, target scaling and one-vs-rest or one-vs-one."""
+    if hasattr(estimator, "steps"):
+        return last_step(estimator[-1])
+    if hasattr(estimator, "regressor_"):
+        return last_step(estimator.regressor_)
+    is_multiclass = type(estimator).__module__ == "sklearn.multiclass"
+    return estimator.estimator if is_multiclass else estimator
+
+
+def without(setting: Setting, *keys: str) -> Setting:
+    return {key: value for key, value in setting.items() if key not in keys}
+
+
+def _simplest_first(key: str, values: Sequence[GridValue]) -> list[GridValue]:
+    distinct = list({repr(value): value for value in values}.values())
+    sizes = [np.inf if value is None else value for value in distinct]
+    numbers = [float(size) for size in sizes if not isinstance(size, str | bool)]
+    if len(numbers) < len(distinct):
+        return distinct
+    order = np.argsort(numbers, kind="stable")
+    return [distinct[i] for i in (order[::-1] if key in _SIMPLER_WHEN_LARGER else order)]

@@ -1,0 +1,1 @@
+"""From tuned algorithms to a leaderboard: ties, rechecks, the verdict, diagnostics."""

@@ -1,0 +1,266 @@
+"""The numbers behind the report's pictures. They come after the winner is chosen, on samples."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from foldwise.algorithms.declaration import Algorithm, Problem, Setting, predictions_of
+from foldwise.errors import RunError
+from foldwise.evaluation.entries import Entry
+from foldwise.scoring.metrics import Metric, Predictions
+from foldwise.search.fitting import (
+    MOST_TRAINING_SCORES,
+    estimator_for,
+    inputs_of,
+    quietly,
+    sample_rows,
+)
+from foldwise.search.folds import FINAL, Study
+from foldwise.search.matrices import Block, Words
+from foldwise.workers.work import Call, Failure
+
+_SCORED_ROWS = 1000
+_CURVE_ROWS = 8000
+_BOOTSTRAP_ROWS = 2000
+_BOOTSTRAPS = 8
+_OWN_ROWS = 400
+_SHUFFLED_ROWS = 30_000
+_SHUFFLING_SECONDS = 2
+_GRACE_SECONDS = 12
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Scores against the number of training rows."""
+
+    rows: list[int]
+    train: list[float]
+    validation: list[float]
+
+
+@dataclass(frozen=True)
+class BiasVariance:
+    """Squared error for numbers; shares of rows for classes (Domingos, 2000)."""
+
+    bias: float  # the error of the average model, which includes the data's own noise
+    variance: float  # how far single models stray from it
+    rows: int
+    fits: int
+
+
+def _results(study: Study, calls: list[Call]) -> list[Any]:
+    results = study.executor.run(calls, 0, study.deadline and study.deadline + _GRACE_SECONDS)
+    if not (found := [result for result in results if not isinstance(result, Failure)]):
+        raise RunError(results[0].reason)
+    return found
+
+
+def _refit(
+    block: Block,
+    words: Words | None,
+    algorithm: Algorithm,
+    setting: Setting,
+    problem: Problem,
+    size: int,
+    draw: int | None,
+) -> tuple[np.ndarray, Predictions, Predictions]:
+    """A fit on `size` rows, resampled if there is a `draw`: its targets, and two predictions."""
+    with quietly():
+        X, y, held_out, problem = inputs_of(block, words, algorithm, problem)
+        rows = np.arange(len(y))[sample_rows(y, size, bool(problem.n_classes))]
+        if draw is not None:
+            rows = np.random.default_rng([problem.seed, draw]).choice(rows, len(rows))
+        model = estimator_for(algorithm, setting, problem).fit(X[rows], y[rows])
+        shown = rows[: _OWN_ROWS if draw is None else 1]
+        parts = (X[shown], held_out[:_SCORED_ROWS])
+        own, other = (predictions_of(model, part, problem.n_classes) for part in parts)
+    return y[shown], own, other
+
+
+def _refit_call(study: Study, entry: Entry, fold: int, size: int, draw: int | None) -> Call:
+    arguments = (entry.algorithm, entry.setting, study.problem, size, draw)
+    return study.call(_refit, fold, (entry.label, size, draw), *arguments)
+
+
+def _folds(study: Study, rows_wanted: int, most: int) -> list[int]:
+    """The last folds, as many as it takes to score enough rows."""
+    sizes = np.cumsum([len(scored) for _, scored in study.split.folds[::-1]])
+    count = min(int(np.searchsorted(sizes, rows_wanted)) + 1, len(sizes), most)
+    return list(range(len(sizes)))[-1 if study.split.forward else -count :]
+
+
+def _truth(study: Study, folds: list[int]) -> np.ndarray:
+    return np.concatenate([study.data.y[study.split.folds[f][1][:_SCORED_ROWS]] for f in folds])
+
+
+def _is_slow(entry: Entry) -> bool:
+    """Ensembles take long even on a few rows."""
+    return "n_estimators" in entry.setting or entry.name == "gradient_boosting"
+
+
+def _full_size(study: Study, entry: Entry, folds: list[int]) -> int:
+    rows = min(len(study.split.folds[fold][0]) for fold in folds)
+    return min(rows, entry.algorithm.rows_allowed(study.problem) or rows)
+
+
+def learning_curve(study: Study, entry: Entry) -> Curve:
+    folds = _folds(study, 600, 2 if _is_slow(entry) else 30)
+    metric = study.metric
+    full = _full_size(study, entry, folds)
+    y = _truth(study, folds)
+    top = min(full, _CURVE_ROWS)
+    smallest = min(top // 2, max(top // 16, 4 * study.problem.n_classes, 8))
+    sizes = np.unique(np.geomspace(smallest, top, 5).round().astype(int)).tolist()
+    calls = [_refit_call(study, entry, fold, size, None) for size in sizes for fold in folds]
+    results = study.executor.run(calls, 0, study.deadline and study.deadline + _GRACE_SECONDS)
+    curve = Curve([], [], [])
+    for position, size in enumerate(sizes):
+        fits = results[position * len(folds) :][: len(folds)]
+        # A setting may need more rows than the smallest sizes have.
+        if not any(isinstance(fit, Failure) for fit in fits):
+            curve.rows.append(size)
+            curve.train.append(float(np.mean([metric(own_y, own) for own_y, own, _ in fits])))
+            curve.validation.append(metric(y, Predictions.joined([fit[2] for fit in fits])))
+    if full > 1.5 * top and entry.evaluated and entry.tuning.held_out:
+        starts = np.cumsum([0, *(len(scored) for _, scored in study.split.folds)])
+        same = np.concatenate([np.arange(starts[f], starts[f + 1])[:_SCORED_ROWS] for f in folds])
+        curve.rows.append(full)
+        curve.train.append(entry.evaluated.train[metric.name])
+        curve.validation.append(metric(y, entry.tuning.held_out[same]))
+    if len(curve.rows) < 2:
+        raise RunError(
+            next((one.reason for one in results if isinstance(one, Failure)), "too few rows")
+        )
+    return curve
+
+
+def bias_variance(study: Study, entry: Entry) -> BiasVariance:
+    folds = _folds(study, 300, 1 if _is_slow(entry) else 20)
+    size = min(_full_size(study, entry, folds), _BOOTSTRAP_ROWS)
+    parts = []
+    for fold in folds:
+        calls = [_refit_call(study, entry, fold, size, draw) for draw in range(_BOOTSTRAPS)]
+        guesses = np.array([fit[2].values for fit in _results(study, calls)])
+        y = _truth(study, [fold])
+        if study.data.labels:
+            main = np.array([np.bincount(column).argmax() for column in guesses.T])
+            parts.append([main != y, (guesses != main).mean(axis=0)])
+        else:
+            variance = guesses.var(axis=0, ddof=1)
+            # The mean of a few fits still varies, and that part isn't bias.
+            parts.append([(guesses.mean(axis=0) - y) ** 2 - variance / len(guesses), variance])
+    bias, variance = np.hstack(parts).mean(axis=1)
+    return BiasVariance(max(float(bias), 0.0), float(variance), size, _BOOTSTRAPS)
+
+
+def _shuffled_scores(
+    block: Block,
+    words: Words | None,
+    algorithm: Algorithm,
+    estimator: Any,
+    problem: Problem,
+    metric: Metric,
+    owners: np.ndarray,
+    size: int,
+    repeats: int,
+) -> np.ndarray:
+    """The loss from shuffling each column's features together; a row for each repeat."""
+    fitted, scored = block.view(words, algorithm.view, slice(size))
+    X, y = (scored, block.y_scored) if len(block.y_scored) else (fitted, block.y_fitted)
+    X = X[:size]
+    y = y[:size]
+    random = np.random.default_rng(problem.seed)
+    columns = owners.max() + 1
+    with quietly():
+        score = metric(y, predictions_of(estimator, X, problem.n_classes))
+        losses = np.zeros((repeats, columns))
+        for repeat in range(repeats):
+            other = X[random.permutation(len(y))]
+            for start in range(0, columns, 20):
+                chosen = range(start, min(start + 20, columns))
+                stacked = _stacked([_swapped(X, other, owners == column) for column in chosen])
+                found = predictions_of(estimator, stacked, problem.n_classes)
+                for position, column in enumerate(chosen):
+                    part = found[position * len(y) : (position + 1) * len(y)]
+                    losses[repeat, column] = metric.sign * (score - metric(y, part))
+    return losses
+
+
+def _swapped(X: Any, other: Any, mask: np.ndarray) -> Any:
+    if sparse.issparse(X):
+        return X @ sparse.diags(1.0 * ~mask) + other @ sparse.diags(1.0 * mask)
+    return np.where(mask, other, X)
+
+
+def _stacked(parts: list[Any]) -> Any:
+    return sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+
+
+def importances(study: Study, entry: Entry) -> pd.DataFrame:
+    """Permutation importance by original column (Breiman, 2001), largest first."""
+    assert study.normalizer and entry.fitted and entry.evaluated
+    names = [name for name, _ in study.normalizer.features_]
+    if study.words is not None:
+        words = study.words
+        # Topics mix the text columns, so they can only be shuffled together.
+        mixed = entry.algorithm.view == "dense" and words.svd_ is not None
+        texts = (
+            [" + ".join(words.names)] * len(words.svd_.components_) if mixed and words.svd_ else []
+        )
+        names += texts or list(words.vocabulary_.get_level_values(0))
+    owners, columns = pd.factorize(pd.Series(names))
+    # Some models predict a thousand times more slowly than others, and get fewer rows.
+    timed = len(study.split.test) or min(entry.fitted.rows, MOST_TRAINING_SCORES)
+    room = min(_SHUFFLED_ROWS, int(_SHUFFLING_SECONDS * timed / (entry.evaluated.seconds + 1e-6)))
+    size = int(np.clip(room // (3 * len(columns)), 100, _SCORED_ROWS))
+    repeats = int(np.clip(room // (size * len(columns)), 1, 5))
+    if len(columns) > 300:
+        raise RunError("it is worked out for at most 300 columns")
+    arguments = (
+        entry.algorithm,
+        entry.fitted.estimator,
+        study.problem,
+        study.metric,
+        owners,
+        size,
+        repeats,
+    )
+    losses = _results(study, [study.call(_shuffled_scores, FINAL, entry.label, *arguments)])[0]
+    found = pd.DataFrame({"loss": losses.mean(axis=0), "spread": losses.std(axis=0)}, index=columns)
+    return found.dropna().sort_values("loss", ascending=False, kind="stable")
+
+
+def advice(study: Study, entry: Entry, curve: Curve | None, parts: BiasVariance | None) -> str:
+    """One sentence, from the gap to the training score, the curve's slope and the variance."""
+    assert entry.evaluated
+    metric = study.metric
+
+    def error(score: float) -> float:
+        return 1 - score if metric.sign > 0 else score
+
+    skill = entry.cv.get("r2", entry.cv.get("balanced_accuracy", 0))
+    if skill > 0.985:
+        return "Little error is left: check that every column is known at the time you predict."
+    gap = error(entry.evaluated.train.get(metric.name, np.nan)) < 0.7 * error(entry.cv[metric.name])
+    varies = parts.variance > 0.7 * parts.bias if parts else gap
+    climbing = curve is not None and error(curve.validation[-1]) < 0.95 * error(
+        curve.validation[-2]
+    )
+    if gap and varies:
+        remedy = "more rows should help most" if climbing else "try a simpler or stricter setting"
+        return f"It overfits: it follows its training rows too closely, so {remedy}."
+    if climbing:
+        return "Its score still improves with the number of rows, so more rows should help."
+    if varies:
+        return "It changes much with the rows that it is given: more rows would steady it."
+    if gap:
+        return (
+            "It fits its training rows closely but is stable: new columns are the likeliest gain."
+        )
+    return (
+        "It underfits, or the rest is noise: more rows won't help, so try new columns or a more "
+        "flexible model."
+    )

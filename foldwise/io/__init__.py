@@ -1,0 +1,1 @@
+"""Files and queries in, as cells; predictions out."""

@@ -1,0 +1,57 @@
+"""Waits until a file is no longer being written."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from foldwise.errors import RunError
+from foldwise.io.table import Table
+
+# Seconds without a change, and the longest wait; with nobody watching, both are longer.
+_ATTENDED = (3, 60)
+_UNATTENDED = (10, 900)
+
+
+def _state(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def _has_writer(path: Path) -> bool:
+    """Where the system tells: Linux shows the mode of files that one's own processes hold."""
+    target = str(path.resolve())
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if any(
+                f.path == target and getattr(f, "mode", "r") != "r" for f in process.open_files()
+            ):
+                return True
+    return False
+
+
+def read_settled(path: Path, read: Callable[[], Table], unattended: bool) -> Table:
+    quiet, patience = _UNATTENDED if unattended else _ATTENDED
+    started = time.monotonic()
+    told = False
+    while path.is_file():
+        state = _state(path)
+        # A time stamp in the future says nothing, so the wait is never longer than `quiet`.
+        time.sleep(min(quiet, max(0.0, quiet - (time.time() - state[1] / 1e9))))
+        if _state(path) == state and not (unattended and _has_writer(path)):
+            table = read()
+            if _state(path) == state:
+                return table
+        if time.monotonic() - started > patience:
+            raise RunError(
+                f"{path.name} is still being written after {patience} seconds. Write it under "
+                "another name, and rename it when it is whole."
+            )
+        if not told:
+            logging.getLogger("foldwise").info(f"Waiting until {path.name} is no longer written.")
+        told = True
+        time.sleep(1)
+    return read()

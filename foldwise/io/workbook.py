@@ -1,0 +1,83 @@
+"""Spreadsheets."""
+
+import zipfile
+from collections.abc import Collection
+from dataclasses import replace
+from io import BytesIO
+from typing import Any
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from foldwise.errors import InputError, one_line, quoted, suggestion
+from foldwise.estimators.columns import name_key
+from foldwise.io.header import TOP_ROWS
+from foldwise.io.layout import lay_out
+from foldwise.io.limits import check_limit
+from foldwise.io.table import Table
+from foldwise.job import ReadOptions
+
+
+def read_workbook(data: bytes, origin: str, options: ReadOptions, known: Collection[str]) -> Table:
+    try:
+        if zipfile.is_zipfile(BytesIO(data)):
+            parts = zipfile.ZipFile(BytesIO(data)).infolist()
+            check_limit("bytes", sum(part.file_size for part in parts), f"{origin}, unpacked,")
+        book = CalamineWorkbook.from_filelike(BytesIO(data))
+        names = _candidates(book, options.sheet, origin)
+        sheets = {name: _rows(book, name, origin) for name in names}
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"Can't read {origin} as a spreadsheet: {one_line(error)}. "
+            "Save it again as xlsx or CSV, without a password."
+        ) from None
+    keys = set(map(name_key, known))
+
+    def rank(name: str) -> tuple[int, int]:
+        top = sheets[name].head(TOP_ROWS).to_numpy()
+        named = max((len(keys & set(map(name_key, row))) for row in top), default=0)
+        return named, int((sheets[name] != "").to_numpy().sum())
+
+    chosen = max(sheets, key=rank)
+    typed = sheets[chosen]
+    table = lay_out(typed.map(_shown).astype("str"), origin, known, options.header)
+    cells = typed.loc[table.cells.index, list(table.positions)]
+    cells = cells.set_axis(table.cells.columns, axis=1).apply(_typed)
+    notes = table.notes
+    if others := [name for name, rows in sheets.items() if name != chosen and len(rows)]:
+        notes = (f'Read the sheet "{chosen}", not {quoted(others)}; --sheet picks another.', *notes)
+    return replace(table, cells=cells, notes=notes)
+
+
+def _candidates(book: CalamineWorkbook, wanted: str | None, origin: str) -> list[str]:
+    names = book.sheet_names
+    if wanted is None:
+        shown = [
+            one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible
+        ]
+        return shown or names
+    by_number = {str(number): name for number, name in enumerate(names, 1)}
+    if found := (by_number | {name_key(name): name for name in names}).get(name_key(wanted)):
+        return [found]
+    raise InputError(f'No sheet "{wanted}" in {origin}. {suggestion(wanted, names)}')
+
+
+def _rows(book: CalamineWorkbook, name: str, origin: str) -> pd.DataFrame:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    check_limit("columns", sheet.width, origin)
+    rows = pd.DataFrame(sheet.to_python(), dtype=object)
+    return rows.set_axis(rows.index + 1 + (sheet.start or (0, 0))[0])
+
+
+def _shown(value: Any) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _typed(cells: pd.Series) -> pd.Series:
+    """A column of numbers stays numbers, so that no spelling has to be guessed."""
+    cells = cells.mask(cells == "", None)
+    numeric = pd.api.types.infer_dtype(cells) in ("floating", "integer", "mixed-integer-float")
+    if numeric:
+        return cells.astype("float64").convert_dtypes()
+    whole = [int(c) if isinstance(c, float) and c.is_integer() else c for c in cells.tolist()]
+    return pd.Series(whole, cells.index, dtype=object)

@@ -1,1 +1,0 @@
-"""Splits, features, algorithms, search, metrics and statistics. No files, no servers."""

@@ -1,0 +1,1 @@
+"""Start-up, Prefect's server, and the lifetimes of processes."""

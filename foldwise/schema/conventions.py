@@ -1,0 +1,141 @@
+"""Spellings that one cell leaves open (1,234 and 01/02/2024), settled from the others."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from foldwise.errors import InputError
+from foldwise.estimators.dates import OPEN_ORDER
+from foldwise.estimators.numbers import WRITTEN
+from foldwise.job import ReadOptions
+
+
+def _proof(mark: str, other: str) -> str:
+    """Cells in which `mark` can only be the decimal mark."""
+    return (
+        rf"[{mark}](?:[0-9]{{1,2}}(?:[^0-9.,]|$)|[0-9]{{4}})|(?:^|[^0-9.,])0?[{mark}][0-9]"
+        rf"|[0-9]{{4}}[{mark}][0-9]|[{other}][0-9]{{3}}[.,][0-9]|[' ’][0-9]{{3}}[{mark}][0-9]"
+    )
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What some cells prove, and an example of a cell that could be read both ways."""
+
+    proven: frozenset[str] = frozenset()
+    open_cell: str | None = None
+    proof: str | None = None  # a cell that can be read in only one way
+
+    @property
+    def verdict(self) -> str | None:
+        return next(iter(self.proven)) if len(self.proven) == 1 else None
+
+    @classmethod
+    def pooled(cls, clues: Iterable["Clues"]) -> Self:
+        return cls(frozenset[str]().union(*(one.proven for one in clues)))
+
+
+def _first(cells: pd.Series) -> str | None:
+    return str(cells.iloc[0]) if len(cells) else None
+
+
+def decimal_clues(texts: pd.Series) -> Clues:
+    cells = texts[texts.str.contains("[.,]")]
+    cells = cells[cells.str.fullmatch(WRITTEN.pattern)]
+    # Dates and versions have two marks without three digits between them.
+    cells = cells[~cells.str.contains(r"[.,](?:[0-9]{0,1}|[0-9]{4,})[.,]|\.[0-9]{2}\.")]
+    point = cells.str.contains(_proof(".", ","))
+    comma = cells.str.contains(_proof(",", "."))
+    votes = {"point": point.sum(), "comma": comma.sum()}
+    # One mistyped cell in a hundred proves nothing.
+    proven = {mark for mark, count in votes.items() if count * 10 > max(votes.values())}
+    undecided = cells[~point & ~comma & cells.str.contains("[0-9][.,][0-9]{3}")]
+    return Clues(frozenset(proven), _first(undecided), _first(cells[point | comma]))
+
+
+def order_clues(texts: pd.Series) -> Clues:
+    pattern = rf"^(?:[A-Za-z]+,? )?{OPEN_ORDER}(?:[^0-9]|$)"
+    cells = texts[texts.str.match(pattern)]
+    parts = cells.str.extract(pattern)
+    first = parts[0].astype(int)
+    second = parts[2].astype(int)
+    proofs = {
+        "day-first": (first > 12) & (second <= 12),
+        "month-first": (second > 12) & (first <= 12),
+    }
+    proven = {order for order, proof in proofs.items() if proof.any()}
+    if not proven and len(cells) and (parts[1] == ".").all():
+        proven = {"day-first"}
+    undecided = cells[(first <= 12) & (second <= 12) & (first != second)]
+    return Clues(frozenset(proven), _first(undecided), _first(cells[(first > 12) | (second > 12)]))
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What a whole table and its options say."""
+
+    options: ReadOptions
+    origin: str
+    semicolons: bool
+    decimals: dict[str, Clues]
+    orders: dict[str, Clues]
+
+    @classmethod
+    def of(
+        cls, texts: dict[str, pd.Series], options: ReadOptions, origin: str, separator: str | None
+    ) -> Self:
+        decimals = {name: decimal_clues(cells) for name, cells in texts.items()}
+        orders = {name: order_clues(cells) for name, cells in texts.items()}
+        return cls(options, origin, separator == ";", decimals, orders)
+
+    def decimal(self, name: str, trained: str | None = None, resaved: bool = False) -> str | None:
+        """The column's decimal mark, or None if no cell depends on it.
+
+        A batch that was `resaved` with another separator may prove another mark than training's.
+        """
+        before = {".": "point", ",": "comma", None: None}[trained]
+        usual = None if self.semicolons else "point"
+        if resaved and self.decimals.get(name, Clues()).verdict:
+            before = None
+        found = self._settle(name, self.decimals, self.options.decimal, before, usual)
+        if found == "":
+            raise self._ask(name, self.decimals, "--decimal point or --decimal comma")
+        return found and {"point": ".", "comma": ","}[found]
+
+    def day_first(self, name: str, trained: bool | None = None) -> bool | None:
+        """Whether the column's dates begin with the day, or None if no cell depends on it."""
+        before = {True: "day-first", False: "month-first", None: None}[trained]
+        found = self._settle(name, self.orders, self.options.dates, before, None)
+        if found == "":
+            raise self._ask(name, self.orders, "--dates day-first or --dates month-first")
+        return None if found is None else found == "day-first"
+
+    @staticmethod
+    def _settle(
+        name: str, clues: dict[str, Clues], given: str | None, before: str | None, usual: str | None
+    ) -> str | None:
+        """The empty text if it stays open."""
+        own = clues.get(name, Clues())
+        if own.open_cell is None:
+            return before or (own.verdict if own.verdict != "point" else None)
+        if given:
+            return given
+        if before:
+            return before if own.verdict in (None, before) else ""
+        if len(own.proven) > 1:
+            return usual or ""
+        return own.verdict or Clues.pooled(clues.values()).verdict or usual or ""
+
+    def _ask(self, name: str, clues: dict[str, Clues], remedy: str) -> InputError:
+        own = clues[name]
+        if own.verdict and own.proof:
+            return InputError(
+                f'"{own.proof}" in the column "{name}" of {self.origin} is not written as in '
+                f'training, which puts "{own.open_cell}" in doubt too. Mend it, or add {remedy}.'
+            )
+        return InputError(
+            f'"{own.open_cell}" in the column "{name}" of {self.origin} can be read in two '
+            f"ways, and the other cells don't settle which. Add {remedy}."
+        )

@@ -1,0 +1,1 @@
+"""Tuning: preprocessing shared within a fold, the race, and what workers compute."""

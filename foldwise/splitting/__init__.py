@@ -1,0 +1,1 @@
+"""Test rows and folds, repeated rows, and the audit for leaks."""

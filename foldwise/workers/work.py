@@ -1,0 +1,34 @@
+"""The unit of work, and what the learning code expects of whatever runs it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Call:
+    """`function(*shared values, *arguments)`: pure and picklable."""
+
+    label: str  # equal labels in one run mean equal results
+    function: Callable[..., Any]
+    shared: tuple[str, ...]
+    arguments: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands for a result that never came."""
+
+    reason: str
+    out_of_time: bool = False
+
+
+OUT_OF_TIME = Failure("the time budget ran out", out_of_time=True)
+
+
+class Executor(Protocol):
+    def share(self, key: str, value: Any) -> None:
+        """Makes a value available to later calls."""
+
+    def run(self, calls: Sequence[Call], rank: int = 0, deadline: float | None = None) -> list[Any]:
+        """Each call's result, or a `Failure`. Lower ranks go first."""
