@@ -30,7 +30,7 @@ def timed(source: Path, target: str, search: str, workers: int) -> tuple[float, 
     rounds = defaultdict(list)
     for task in stream.data:
         if task["key"].startswith("score_path-main"):
-            fold = int(task["key"].split("-")[2].removeprefix("table"))
+            fold = int(task["key"].split("-")[3].removeprefix("table"))
             seconds = sum(part["stop"] - part["start"] for part in task["startstops"])
             rounds[min(fold, 2) if search == "race" else 0].append(seconds)
     return result["seconds"]["search"], list(rounds.values())

@@ -18,16 +18,17 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 from foldwise.algorithms import algorithms_for
-from foldwise.estimators.features import Features
-from foldwise.estimators.normalizer import Normalizer
-from foldwise.estimators.words import BagOfWords
-from foldwise.io.reading import read_source
+from foldwise.io.sources import read_source
 from foldwise.job import job_from
-from foldwise.schema.roles import prepare
+from foldwise.predictor.features import Features
+from foldwise.predictor.normalizer import Normalizer
+from foldwise.predictor.words import BagOfWords
+from foldwise.schema.preparing import prepare
 from foldwise.scoring.metrics import metric_for
 from foldwise.search.fitting import estimator_for, sample_rows
-from foldwise.search.folds import Study
+from foldwise.search.preprocessing import normalize, with_words
 from foldwise.splitting.split import split_rows
+from foldwise.workers.inline import Inline
 
 
 class Candidate(BaseEstimator):
@@ -50,19 +51,13 @@ class Candidate(BaseEstimator):
         return self.pipeline_.predict(X)
 
 
-class Nowhere:
-    def share(self, key: str, value: Any) -> None:
-        """The grids need the table's size, but no matrix is kept."""
-
-
 def main(source: str, target: str) -> None:
     job = job_from(source, {"target": target})
     data = prepare(read_source(job), job)
-    split = split_rows(data, job.folds, job.test_size, job.seed)
+    split = split_rows(data, job)
     algorithms, metric = algorithms_for(job, data.task), metric_for(None, len(data.labels))
     one_fold = replace(split, folds=(min(split.folds, key=lambda fold: len(fold[0])),))
-    study = Study("", data, one_fold, job, metric, tuple(algorithms[:1]), Nowhere())
-    problem = study.normalized().with_words().problem
+    problem = with_words(normalize(one_fold, job.scaling, Inline())).problem
     scorer = get_scorer("f1_macro" if data.labels else "neg_root_mean_squared_error")
     found, seconds = {}, 0.0
     for algorithm in algorithms:

@@ -1,1 +1,5 @@
-"""Which stages run in which order, and the servers that they run against."""
+"""The Prefect flows: which stages run, in which order."""
+
+from foldwise.flows.training import train
+
+__all__ = ["train"]

@@ -1,139 +1,155 @@
-"""The main job."""
+"""The main job: from a table to compared, tracked and registered models."""
 
-import sys
+import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
-from filelock import Timeout
-from prefect import flow
-from prefect.client.schemas.objects import State
-from prefect.states import Cancelled
+from prefect import unmapped
+from prefect.futures import PrefectFuture, wait
+from prefect.utilities.annotations import opaque
 
-from foldwise.errors import counted, one_line
-from foldwise.job import Job
+from foldwise import tasks
+from foldwise.algorithms import algorithms_for
+from foldwise.algorithms.declaration import Algorithm
+from foldwise.errors import InputError
+from foldwise.evaluation.entries import Entry
+from foldwise.io.table import Table
+from foldwise.job import ColumnOptions, Job, SplitOptions
+from foldwise.python_jobs import job_for
 from foldwise.result import Result
-from foldwise.runtime.startup import end_with_parent, quiet_libraries
-from foldwise.search.race import Race
-from foldwise.tasks.bag_of_words import bag_of_words
-from foldwise.tasks.challenge import challenge
-from foldwise.tasks.cross_validate import cross_validate
-from foldwise.tasks.evaluate import evaluate
-from foldwise.tasks.execution import Execution
-from foldwise.tasks.load import load
-from foldwise.tasks.normalize import normalize
-from foldwise.tasks.rank import rank
-from foldwise.tasks.recall import recall
-from foldwise.tasks.register import register
-from foldwise.tasks.report import report
-from foldwise.tasks.split import split
-from foldwise.tasks.stage import progress
-from foldwise.tasks.train import train
-from foldwise.tasks.validate import accept, validate
-from foldwise.tracking.store import explained
-from foldwise.workers.pool import Resources, prepared, resources_for
+from foldwise.runtime.flow_runs import described_flow
+from foldwise.scoring.metrics import Metric, metric_for
+from foldwise.search.budget import Budget, waves
+from foldwise.search.folds import Folds
+from foldwise.tasks.bookkeeping import announce, failures_recorded, fingerprint_of, log_data
+from foldwise.tasks.data import require
+from foldwise.tracking.recording import parent_run
+from foldwise.tracking.registry import Registry
+from foldwise.tracking.store import Store, explained
+from foldwise.validation.gate import Checked
+from foldwise.validation.suite import Suite
+from foldwise.workers.resumable import resuming
+from foldwise.workers.start import Start, started
 from foldwise.workspace import Workspace
 
 
-def _stages(execution: Execution, unattended: bool) -> Result:
-    job = execution.job
-    table = _done(load.submit(execution, unattended))
-    validated = _done(validate.submit(execution, table))
-    if not (job.force or job.relearn) and (earlier := recall.submit(execution, validated).result()):
-        return earlier
-    study = _done(split.submit(execution, validated))
-    validation = _done(accept.submit(execution, validated, study))
-    study = _done(normalize.submit(execution, study))
-    study = _done(bag_of_words.submit(study))
-    entries = _compare(execution, study)
-    outcome = _done(rank.submit(study, entries))
-    challenged = _done(challenge.submit(execution, validated, outcome))
-    registered = _done(register.submit(execution, validated, outcome, challenged))
-    return report.submit(execution, validated, validation, outcome, registered).result()
+@described_flow
+def train(
+    source: Any,
+    *,
+    workspace: str | os.PathLike[str] = ".",
+    start: Any = None,
+    **options: Any,
+) -> Result:
+    """Validates a table, compares the algorithms on it, and registers the winner.
 
-
-def _compare(execution: Execution, study: Any) -> list[Any]:
-    """Three tasks for each algorithm; the futures of the last."""
-    algorithms = study.result().algorithms
-    waves = study.result().waves()
-    if execution.job.search == "race" and execution.job.budget is None:
-        execution.race = Race(algorithm.name for algorithm in algorithms)
-    progress.info(f"Comparing {counted(len(algorithms), 'algorithm')}.")
-    entries = {}
-    for wave in waves:
-        tunings = {
-            one.name: _for(one.name, cross_validate).submit(execution, study, one) for one in wave
-        }
-        # Recording a model holds the interpreter, which would leave searching workers waiting.
-        for tuning in tunings.values() if execution.job.budget is None else ():
-            _done(tuning)
-        trained = {name: _for(name, train).submit(study, tunings[name]) for name in tunings}
-        for name, entry in trained.items():
-            entries[name] = _for(name, evaluate).submit(execution, study, entry)
-        for step in (*tunings.values(), *trained.values(), *entries.values()):
-            _done(step)
-    return [entries[algorithm.name] for algorithm in algorithms]
-
-
-def _done(future: Any) -> Any:
-    """Raises what the task raised. Passing the future on is what links tasks in Prefect's graph."""
-    future.result()
-    return future
-
-
-def _for(algorithm: str, stage: Any) -> Any:
-    return stage.with_options(task_run_name=f"{stage.name} {algorithm}")
-
-
-@contextmanager
-def _execution(job: Job, workspace: Workspace, resources: Resources) -> Iterator[Execution]:
-    with explained():
-        execution = Execution(
-            job, workspace, resources.workers, resources.scratch, resources.started
-        )
-        try:
-            yield execution
-        except BaseException as error:
-            execution.abandon(error)
-            raise
-        if execution.executor:
-            execution.executor.discard()
-
-
-@flow(name="foldwise", flow_run_name="{job.name}", persist_result=False)
-def training(job: Job, workspace: str) -> Result | State[Any]:
-    """From a table to compared, tracked and registered models."""
+    It takes the arguments of `foldwise.run`, but runs in the caller's process, as a flow or subflow
+    on the caller's Prefect server. `start` is for commands, which set a run up while Prefect boots.
+    """
+    job = job_for(source, options).without_secrets()
     folder = Workspace.at(workspace)
-    if resources := prepared.get():
-        with _execution(job, folder, resources) as execution:
-            return _stages(execution, unattended=False)
-    return _scheduled(job, folder)
+    if start:
+        return run_stages(job, folder, start)
+    with started(job, folder) as start:
+        return run_stages(job, folder, start)
 
 
-def _scheduled(job: Job, workspace: Workspace) -> Result | State[Any]:
-    """In a process that `foldwise schedule` started, whose output is the service's log."""
-
-    def tell(text: str) -> None:
-        print(f"{datetime.now():%Y-%m-%d %H:%M:%S} {job.name}: {text}", file=sys.stderr, flush=True)
-
-    quiet_libraries()
-    end_with_parent()
-    try:
-        with (
-            workspace.lock(f"job-{job.name}").acquire(blocking=False),
-            resources_for(job, workspace, time.monotonic()) as resources,
-            _execution(job, workspace, resources) as execution,
+def run_stages(job: Job, workspace: Workspace, start: Start) -> Result:
+    """The stages, in order."""
+    # Closing the workers frees any task that still waits for them.
+    with explained(), closing(start.workers):
+        store = Store(workspace)
+        registry = Registry(store, job.name)
+        table = tasks.load(job, unattended=start.unattended, earlier=start.table)
+        loaded = time.monotonic()
+        with failures_recorded(store, job):
+            data = _through_the_gate(table, job, workspace, start)
+        metric = metric_for(job.metric, len(data.labels))
+        algorithms = algorithms_for(job, data.task)
+        digest = data.digest()
+        fingerprint = fingerprint_of(job, digest, algorithms)
+        if not (job.force or job.relearn) and (
+            result := tasks.previous_result(registry, fingerprint)
         ):
-            result = _stages(execution, unattended=True)
-    except Timeout:
-        tell("still running from an earlier start.")
-        return Cancelled(message=f"{job.name} is still running from an earlier start.")
-    except Exception as error:
-        tell(f"failed. {one_line(error)}.")
+            return replace(result, seconds={"total": round(start.elapsed(), 3), "search": 0.0})
+        parts = tasks.split(data, **job.options(SplitOptions))
+        announce(parts, metric, algorithms)
+
+        cache = workspace.cache(job.name)
+        with parent_run(store, job) as run, resuming(start.workers, cache, fingerprint) as workers:
+            suite = workspace.suite(job.name)
+            validation = tasks.accept(parts, suite, workspace.accepted_rows(job.name))
+            log_data(run, job, parts, digest)
+
+            search_started = time.monotonic()
+            budget = Budget(job.budget, loaded) if job.budget else None
+            folds = tasks.normalize(parts, job.scaling, workers, budget)
+            folds = tasks.bag_of_words(folds, algorithms)
+            pending, search_ended = _compare(folds, algorithms, metric, job)
+            keys = sorted({key for one in algorithms for key in one.grid(folds.problem)})
+            recorded = [tasks.record(run, _whole(parts), _whole(one), keys) for one in pending]
+            outcome = tasks.rank(folds, _each(pending))
+
+            challenged = tasks.challenge(_whole(outcome), registry.load_champion(), job)
+            registered = tasks.register(run, job, _whole(outcome), recorded, challenged)
+            seconds = {
+                "total": start.elapsed(),
+                "search": search_ended - search_started,
+                "reading": loaded - start.time,
+            }
+            result = tasks.report(
+                run, job.name, _whole(outcome), validation, recorded, registered, seconds
+            )
+            # A run that had no time to try anything is worth repeating.
+            run.finish("none" if outcome.ranking.out_of_time else fingerprint)
+            return result
+
+
+def _through_the_gate(table: Table, job: Job, workspace: Workspace, start: Start) -> Checked:
+    """Types the table as the job's suite says, and holds it to that suite."""
+    suite = workspace.suite_in_force(job.name, job.relearn)
+    known = Suite.load(suite).schema if suite else None
+    accepted_rows = workspace.accepted_rows(job.name)
+    try:
+        data = tasks.prepare(table, known=known, earlier=start.data, **job.options(ColumnOptions))
+    except InputError:
+        # Where the job has worked before, broken data is the likelier cause.
+        if suite:
+            require(table, suite, job.ignore, accepted_rows)
         raise
-    for sentence in (*result.verdict, *result.service):
-        progress.info(sentence)
-    tell(" ".join(result.service))
-    return result
+    return tasks.validate(data, suite, accepted_rows)
+
+
+def _compare(
+    folds: Folds, algorithms: Sequence[Algorithm], metric: Metric, job: Job
+) -> tuple[list[PrefectFuture[Entry]], float]:
+    """Tunes, trains and evaluates. Returns the entries to come, and when the search ended."""
+    if job.budget:
+        groups: Sequence[Sequence[Any]] = waves(algorithms)
+    elif job.search == "race":
+        groups = [tasks.race(folds, algorithms, metric)]
+    else:
+        groups = [algorithms]
+    shared: Any = unmapped(opaque(folds))
+    options: Any = {"metric": unmapped(metric), "search": unmapped(job.search)}
+    entries: list[PrefectFuture[Entry]] = []
+    for group in groups:
+        wait(entries)
+        tunings = tasks.cross_validate.map(shared, _each(group), **options)
+        if not job.budget:
+            wait(tunings)  # under a budget, each is trained as soon as it is tuned
+        entries += tasks.evaluate.map(shared, _each(tasks.train.map(shared, _each(tunings))))
+        tunings.result()
+    return entries, time.monotonic()
+
+
+def _each(values: Sequence[Any]) -> Any:
+    return [_whole(value) for value in values]
+
+
+def _whole(value: Any) -> Any:
+    """Spares Prefect a search for futures in every corner of a large value."""
+    return opaque(value)

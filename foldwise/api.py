@@ -29,37 +29,39 @@ def run(
     quiet: bool = False,
     **options: Any,
 ) -> Result:
-    """Compares the algorithms on a table. `options` are those of `foldwise run`.
+    """Validates a table, compares the algorithms on it, and registers the winner.
 
     The flow runs in its own process, so the caller's MLflow, Prefect and logging are untouched.
+
+    Parameters
+    ----------
+    source : a DataFrame, a path, a job file, a database URL, or an example such as "iris".
+    workspace : the folder that keeps runs and suites.
+    quiet : show no progress.
+    options : those of `foldwise run`. `algorithms` may hold estimators of your own.
     """
-    from foldwise.job import job_from
+    from foldwise.python_jobs import job_for
     from foldwise.runtime import processes
     from foldwise.runtime.startup import PARENT
     from foldwise.workspace import Workspace
 
+    request = _pickled((job_for(source, options), Workspace.at(workspace)))
     with TemporaryDirectory() as folder:
-        if not isinstance(source, str | os.PathLike):
-            source = _saved(source, Path(folder, "dataframe"), options)
-        job = job_from(os.fspath(source), options)
         reply = Path(folder, "reply")
-        message = {"job": job.model_dump(), "workspace": str(Workspace.at(workspace).root)}
         with subprocess.Popen(
             [sys.executable, "-P", "-m", "foldwise.cli.child", str(reply)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
             env=os.environ | {PARENT: processes.token_of(), "PYTHONIOENCODING": "utf-8"},
         ) as child:
             assert child.stdin and child.stdout
             try:
                 with child.stdin:
-                    json.dump(message, child.stdin)
+                    child.stdin.write(request)
                 for line in child.stdout:
                     if not quiet:
-                        print(line, end="", file=sys.stderr)
+                        print(line.decode(errors="replace"), end="", file=sys.stderr)
             except BaseException:
                 child.terminate()
                 child.wait()
@@ -74,23 +76,14 @@ def run(
     return Result.from_json(answer)
 
 
-def _saved(frame: Any, path: Path, options: dict[str, Any]) -> Path:
-    import pandas as pd
+def _pickled(request: object) -> bytes:
+    """A pickle keeps every column's type, which no file format does."""
+    import cloudpickle
 
-    from foldwise.io.reading import from_frame
-    from foldwise.io.writing import storable
-
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"The data must be a DataFrame or a path, not {type(frame).__name__}.")
-    named = [str(options.get(key)) for key in ("target", "group", "time")]
-    if levels := [
-        name for name in frame.index.names if name and name in named and name not in frame
-    ]:
-        frame = frame.reset_index(levels)
-    storable(from_frame(frame, "The DataFrame").cells).to_parquet(path, index=False)
-    # It is whole, so the run need not wait for it to stop changing.
-    os.utime(path, (0, 0))
-    return path
+    try:
+        return bytes(cloudpickle.dumps(request))
+    except Exception as error:
+        raise InputError(f"The DataFrame holds cells that are not data: {error}.") from None
 
 
 def predict(
@@ -101,7 +94,15 @@ def predict(
     workspace: PathLike = ".",
     **options: Any,
 ) -> pd.DataFrame:
-    """The rows with `prediction` and any probabilities added. `options` are those for reading."""
+    """The rows with `prediction` and any probabilities added. Doubts come as warnings.
+
+    Parameters
+    ----------
+    name : the job's name, such as `result.name`.
+    source : a DataFrame, whose index is kept, or a path.
+    version : default: the champion.
+    options : those for reading, such as `missing` and `dates`.
+    """
     import pandas as pd
 
     from foldwise.job import ReadOptions, checked
@@ -118,7 +119,7 @@ def predict(
         reading = checked(ReadOptions, options)
         frame, notes = predict_rows(name, rows, version, Workspace.at(workspace), reading)
     for note in notes:
-        warnings.warn(note, stacklevel=2)
+        warnings.warn(note.text, stacklevel=2)
     return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) else frame
 
 

@@ -39,12 +39,19 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
+    """A question that names the nearest match to a misspelt word, if one is near."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(word.lower().strip(), by_lower, n=1)
+    return f'Did you mean "{by_lower[near[0]]}"?' if near else None
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The nearest match to a misspelt word, or else the choices."""
-    by_lower = {choice.lower(): choice for choice in choices}
-    if near := difflib.get_close_matches(word.lower().strip(), by_lower, n=1):
-        return f'Did you mean "{by_lower[near[0]]}"?'
-    return f"Choose from {quoted(by_lower.values(), most=24)}." if by_lower else ""
+    choices = list(choices)
+    if not choices:
+        return ""
+    return did_you_mean(word, choices) or f"Choose from {quoted(choices, most=24)}."
 
 
 def without_passwords(text: str) -> str:

@@ -12,18 +12,22 @@ from pydantic import (
     BeforeValidator,
     Field,
     FiniteFloat,
+    PrivateAttr,
     ValidationError,
     field_validator,
 )
 
-from foldwise.errors import InputError, suggestion
+from foldwise.errors import InputError, did_you_mean, suggestion
 
 EXAMPLES = ("iris", "wine", "cancer", "digits", "diabetes")
 FEATURE_ROLES = ("number", "category", "text", "date")
 
 Task = Literal["classification", "regression"]
 Scaling = Literal["standard", "minmax", "none"]
-GridValue = bool | int | FiniteFloat | str | None
+Search = Literal["race", "exhaustive"]
+_Scalar = bool | int | FiniteFloat | str | None
+GridValue = _Scalar | tuple[_Scalar, ...]
+FRAME = "dataframe"  # stands for the data of a job that was given a DataFrame
 
 _URL = re.compile(r"[\w+]{2,}://")
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)")
@@ -58,26 +62,37 @@ class ReadOptions(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=
     dates: Literal["day-first", "month-first"] | None = None
 
 
-class Job(ReadOptions, frozen=True):
-    """The options of `foldwise run`."""
+class ColumnOptions(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
+    """What to predict, and from which columns."""
 
-    data: str
-    query: str | None = None
-    name: str = ""
     target: str | None = None
     task: Task | None = None
     ignore: Words = ()
     use: Words = ()
     group: str | None = None
     time: str | None = None
-    algorithms: Words = ()
-    grid: dict[str, dict[str, GridValues]] = Field(default_factory=dict)
-    metric: str | None = None
+
+
+class SplitOptions(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
+    """How rows are dealt to the folds and the test."""
+
     folds: Annotated[int, Field(ge=2)] | Literal["loo"] = 5
     test_size: float = Field(0.2, ge=0, lt=1)
     seed: int = Field(0, ge=0, lt=2**32)
+
+
+class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True):
+    """The options of `foldwise run`."""
+
+    data: str
+    query: str | None = None
+    name: str = ""
+    algorithms: Words = ()
+    modules: str | None = None  # where the MODULE of NAME=MODULE:ATTRIBUTE is looked for first
+    grid: dict[str, dict[str, GridValues]] = Field(default_factory=dict)
+    metric: str | None = None
     scaling: Scaling = "standard"
-    search: Literal["race", "exhaustive"] = "race"
+    search: Search = "race"
     budget: float | None = Field(None, gt=0, allow_inf_nan=False)
     workers: int | None = Field(None, ge=1)
     cluster: str | None = None
@@ -86,6 +101,8 @@ class Job(ReadOptions, frozen=True):
     no_promote: bool = False
     cron: str | None = None
     timezone: str | None = None
+    # What Python can pass, but no job file or record can hold.
+    _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     @field_validator("algorithms")
     @classmethod
@@ -99,6 +116,25 @@ class Job(ReadOptions, frozen=True):
         if name and not re.fullmatch(r"\w[\w-]{0,79}", name):
             raise ValueError('use at most 80 letters, digits, "_" and "-"')
         return name
+
+    @property
+    def frame(self) -> Any:
+        """The DataFrame that the job was given in place of a source, or None."""
+        return self._objects.get("frame")
+
+    @property
+    def estimators(self) -> dict[str, Any]:
+        """The estimators that the job was given as objects, by their names in `algorithms`."""
+        return dict(self._objects.get("estimators", {}))
+
+    def with_objects(self, frame: Any, estimators: dict[str, Any]) -> Self:
+        job = self.model_copy()
+        job._objects = {"frame": frame, "estimators": estimators}  # type: ignore[misc]
+        return job
+
+    def options(self, kind: type[BaseModel]) -> dict[str, Any]:
+        """One group of the options, as keywords."""
+        return {key: getattr(self, key) for key in kind.model_fields}
 
     @property
     def variable(self) -> str | None:
@@ -119,6 +155,13 @@ class Job(ReadOptions, frozen=True):
     def is_example(self) -> bool:
         return self.data in EXAMPLES
 
+    @property
+    def file(self) -> Path | None:
+        """The source, if it is a file."""
+        if self.is_example or self.frame is not None or is_url(self.source):
+            return None
+        return Path(self.source)
+
     def completed(self, folder: Path) -> Self:
         """With a name, and a data path that no longer depends on the current folder."""
         table = re.search(r"(?i)\bfrom\s+\W?([\w.]+)", self.query or "")
@@ -126,13 +169,18 @@ class Job(ReadOptions, frozen=True):
         stem = table[1] if table else self.variable or "query"
         if relative := re.fullmatch(r"sqlite:///(?![/:]|\w:)(.+)", data):
             data = f"sqlite:///{(folder / relative[1]).absolute()}"
+        elif self.frame is not None:
+            stem = FRAME
         elif not (self.variable or is_url(data)):
             path = folder / Path(data).expanduser()
             stem = path.name.split(".")[0]
             if path.is_file() or not self.is_example:
                 data = str(path.absolute())
         words = re.findall(r"\w+", f"{stem} {self.target or ''}".lower()) or ["table"]
-        return self.model_copy(update={"data": data, "name": self.name or "-".join(words)[:80]})
+        update = {"data": data, "name": self.name or "-".join(words)[:80]}
+        if any("=" in algorithm for algorithm in self.algorithms):
+            update["modules"] = str((folder / (self.modules or "")).absolute())
+        return self.model_copy(update=update)
 
     def without_secrets(self) -> Self:
         """Moves a URL into this process's environment, so that no record of the job holds it."""
@@ -144,11 +192,11 @@ class Job(ReadOptions, frozen=True):
 
     def recipe(self) -> dict[str, Any]:
         """The options that can change a result."""
-        placement = {"data", "workers", "cluster", "cron", "timezone"}
+        placement = {"data", "modules", "workers", "cluster", "cron", "timezone"}
         return self.model_dump(mode="json", exclude={*placement, "force", "relearn"})
 
 
-Options = TypeVar("Options", bound=ReadOptions)
+Options = TypeVar("Options", bound=BaseModel)
 
 
 def is_url(source: str) -> bool:
@@ -172,6 +220,8 @@ def checked(model: type[Options], values: Mapping[str, object], origin: str = ""
         rule = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         if key == "folds":
             rule = 'it should be a whole number from 2, or "loo"'
+        if key == "grid" and len(fault["loc"]) > 3:
+            rule = "a grid holds numbers, words, true, false, None, or tuples of those"
         raise InputError(f'"{key}"{where} can\'t be {fault["input"]!r:.80}: {rule}.') from None
 
 
@@ -197,5 +247,5 @@ def missing_file(path: Path) -> InputError:
     if path.is_dir():
         return InputError(f"{path} is a folder. Name a file in it.")
     nearby = [entry.name for entry in path.parent.glob("*") if entry.is_file()]
-    hint = suggestion(path.name, [*nearby, *EXAMPLES])
-    return InputError(f"No file {path}. {hint if hint.startswith('Did') else 'Check the path.'}")
+    hint = did_you_mean(path.name, [*nearby, *EXAMPLES]) or "Check the path."
+    return InputError(f"No file {path}. {hint}")

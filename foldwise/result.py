@@ -36,15 +36,18 @@ class Result:
     columns: dict[str, str]
     encoding: str | None
     notes: list[str]
+    findings: list[dict[str, Any]]  # the notes as data
     entries: list[dict[str, Any]]  # `leaderboard` in JSON
     winner: str
     beats_baseline: bool
     test_interval: list[float] | None
     rechecks: list[dict[str, Any]]
     verdict: list[str]
+    cautions: list[str]  # those sentences of the verdict that warn
     version: int
     champion: int | None
     service: list[str]  # what happened to the champion, and why
+    decision: dict[str, Any]  # the same as data
     tracking_uri: str
     run_id: str
     report: str

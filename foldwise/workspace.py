@@ -12,11 +12,15 @@ from filelock import FileLock
 
 from foldwise.errors import InputError
 
-FORMAT = 1  # of the store, its models and versions, and suites
+# Each of these formats changes on its own.
+STORE_FORMAT = 1  # the folders of a workspace, and its database
+MODEL_FORMAT = 2  # a model's files, and what its version stores
+SUITE_FORMAT = 1
 
 
-def check_format(found: int, what: str) -> None:
-    if found > FORMAT:
+def check_format(found: int, newest: int, what: str) -> None:
+    """Refuses what a later release stored."""
+    if found > newest:
         raise InputError(f"{what} has format {found}, from a newer foldwise. Upgrade foldwise.")
 
 
@@ -42,6 +46,11 @@ class Workspace:
 
     def suite(self, name: str) -> Path:
         return self.root / "expectations" / f"{name}.json"
+
+    def suite_in_force(self, name: str, relearn: bool) -> Path | None:
+        """The suite that the job's data must meet, if it has one and isn't learning it afresh."""
+        path = self.suite(name)
+        return path if path.exists() and not relearn else None
 
     def accepted_rows(self, name: str) -> Path:
         return self.mlruns / "accepted" / f"{name}.npy"

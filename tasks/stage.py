@@ -1,17 +1,31 @@
 """What all tasks have in common."""
 
-import logging
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
+from foldwise.algorithms.own import default_name
+
 P = ParamSpec("P")
 R = TypeVar("R")
-progress = logging.getLogger("foldwise")
 
 
-def stage(name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
-    """Prefect would hash every table to cache it; units of work have their own cache."""
-    return task(name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
+def stage(name: str, subject: str | None = None) -> Callable[[Callable[P, R]], Task[P, R]]:
+    """Makes a function a task. `subject` is the parameter whose algorithm names each task run."""
+
+    def run_name(parameters: dict[str, Any]) -> str:
+        return f"{name} {_name_of(parameters[subject])}" if subject else name
+
+    # Prefect would hash every table to cache it; units of work have their own cache.
+    naming: Any = run_name
+    return task(name=name, task_run_name=naming, cache_policy=NO_CACHE, persist_result=False)
+
+
+def _name_of(algorithm: Any) -> str:
+    if isinstance(algorithm, str):
+        return algorithm.partition("=")[0]
+    if isinstance(algorithm, tuple):
+        return str(algorithm[0])
+    return getattr(algorithm, "name", None) or default_name(algorithm, ())

@@ -14,22 +14,28 @@ quiet_libraries()
 pytest.register_assert_rewrite("support")
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="session")
 def prefect(tmp_path_factory):
-    """One real server for all tests. It boots while the first ones run."""
+    """One real server for the tests that run a flow."""
     from foldwise.runtime.server import prefect_server
     from foldwise.workspace import Workspace
 
     with prefect_server(Workspace.at(tmp_path_factory.mktemp("prefect"))) as server:
+        server.wait()
         yield server
 
 
 @pytest.fixture
-def here(tmp_path, monkeypatch, prefect):
-    """An empty workspace as the current folder."""
-    prefect.wait()
+def folder(tmp_path, monkeypatch):
+    """An empty folder as the current one."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def here(folder, prefect):
+    """An empty workspace as the current folder, and a Prefect server to run flows on."""
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,6 @@ import pickle
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
-from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
 from foldwise.algorithms import algorithms_for
@@ -22,16 +20,17 @@ from foldwise.cli.app import app
 from foldwise.errors import FoldwiseError
 from foldwise.evaluation import entries
 from foldwise.evaluation.outcome import conclude
-from foldwise.io.reading import from_frame
-from foldwise.job import Job
+from foldwise.io.sources import read_source
+from foldwise.python_jobs import job_for
 from foldwise.runtime import processes
-from foldwise.schema.roles import choices_of, prepare
+from foldwise.schema.preparing import prepare
 from foldwise.scoring.metrics import metric_for
-from foldwise.search import tuning as search
-from foldwise.search.folds import Study
-from foldwise.search.race import Race
+from foldwise.search.preprocessing import normalize, ready_for
+from foldwise.search.race import enter, race
+from foldwise.search.tuning import tune
 from foldwise.splitting.audit import audit
 from foldwise.splitting.split import split_rows
+from foldwise.workers.inline import Inline
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -75,58 +74,53 @@ def save(frame, path="table.csv", **options):
     return str(path)
 
 
-class Inline:
+class Pickling(Inline):
     """Runs units of work in this process, through pickle as a worker would."""
 
-    def __init__(self):
-        self.shared = {}
-
-    def share(self, key, value):
-        self.shared[key] = value
-
-    def run(self, calls, rank=0, deadline=None):
-        def perform(call):
-            function, arguments = pickle.loads(pickle.dumps((call.function, call.arguments)))
-            return function(*(self.shared[key] for key in call.shared), *arguments)
-
-        with threadpool_limits(1, user_api="openmp"):
-            return list(map(perform, calls))
+    def run(self, calls, deadline=None):
+        return pickle.loads(pickle.dumps(super().run(pickle.loads(pickle.dumps(calls)))))
 
 
-def audited(frame, target="y", **options):
-    job, table = Job(data="table", target=target, **options), from_frame(frame, "table")
-    data = prepare(table, job)
-    split = split_rows(data, job.folds, job.test_size, job.seed)
-    return (
-        audit(data.noting(*split.notes), split.distinct_train, choices_of(table, job).use),
-        split,
-        job,
-    )
+def table_of(source, **options):
+    return read_source(job_for(source, options))
 
 
-def study_of(frame, target="y", executor=None, **options):
-    return study_from(*audited(frame, target, **options), executor)
+def prepared(source, target="y", known=None, **options):
+    job = job_for(source, {"target": target, **options})
+    return prepare(read_source(job), job, known)
 
 
-def study_from(data, split, job, executor=None):
-    metric, algorithms = metric_for(job.metric, len(data.labels)), algorithms_for(job, data.task)
-    study = Study("main", data, split, job, metric, tuple(algorithms), executor or Inline())
-    return study.normalized().with_words()
+def audited(source, target="y", **options):
+    job = job_for(source, {"target": target, **options})
+    return audit(split_rows(prepare(read_source(job), job), job))
 
 
-def finish(study):
-    """The flow's learning stages, without the flow."""
-    race = Race(algorithm.name for algorithm in study.algorithms)
+def said(notes):
+    return " ".join(note.text for note in notes)
 
-    def entry(algorithm):
-        return entries.evaluate(study, entries.train(study, search.tune(study, algorithm, race)))
 
-    with threadpool_limits(1), ThreadPoolExecutor(len(study.algorithms)) as threads:
-        return conclude(study, list(threads.map(entry, study.algorithms)))
+def finish(split, algorithms, job, workers=None):
+    """The flow's learning stages, without Prefect."""
+    folds = ready_for(normalize(split, job.scaling, workers or Pickling()), algorithms)
+    metric = metric_for(job.metric, len(split.data.labels))
+    entrants = race(folds, [enter(folds, one, metric, job.search) for one in algorithms])
+    trained = [entries.train(folds, tune(folds, entrant)) for entrant in entrants]
+    return conclude(folds, [entries.evaluate(folds, entry) for entry in trained])
+
+
+def contenders(source, target="y", **options):
+    """The arguments of `finish`."""
+    job = job_for(source, {"target": target, **options})
+    split = audited(job)
+    return split, algorithms_for(job, split.data.task), job
+
+
+def entry_of(outcome, algorithm):
+    return next(entry for entry in outcome.ranking.entries if entry.name == algorithm)
 
 
 def compare(frame, target="y", **options):
-    return finish(study_of(frame, target, **options))
+    return finish(*contenders(frame, target, **options))
 
 
 @dataclass

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from foldwise.errors import InputError
 from foldwise.job import ReadOptions
-from foldwise.runtime.startup import check_server
 from foldwise.schema.batch import read_batch
 from foldwise.validation.gate import Validation, check
 from foldwise.validation.suite import Suite
@@ -14,13 +13,13 @@ from foldwise.workspace import Workspace
 
 def check_file(name: str, file: Path, workspace: Workspace, options: ReadOptions) -> Validation:
     suite = _suite(name, workspace)
-    table = read_batch(file, suite.shape, options)
+    table = read_batch(file, suite.schema, options)
     if table.cells.empty:
         raise InputError(f"{table.origin} has no rows to check.")
-    target = suite.shape.target.name
+    target = suite.schema.target.name
     cells = table.cells.get(table.lookup(target))
     unlabelled = cells is None or (cells.isna() | (cells.astype("str").str.strip() == "")).all()
-    return check(suite, table, options, excused=[target] if unlabelled else [])
+    return check(suite, table, excused=[target] if unlabelled else [])
 
 
 def _suite(name: str, workspace: Workspace) -> Suite:
@@ -28,11 +27,10 @@ def _suite(name: str, workspace: Workspace) -> Suite:
     path = workspace.suite(name)
     if path.exists() or not os.environ.get("MLFLOW_TRACKING_URI"):
         return Suite.load(path)
-    from foldwise.tracking.registry import Registry
-    from foldwise.tracking.store import explained, open_store
+    from foldwise.tracking.registry import open_registry
 
-    check_server("MLFLOW_TRACKING_URI")
-    with explained():
-        registry = Registry(open_store(workspace), name)
-        with registry.artifact(registry.get(None), path.name) as file:
-            return Suite.load(file)
+    with (
+        open_registry(workspace, name) as registry,
+        registry.artifact(registry.get(None), path.name) as file,
+    ):
+        return Suite.load(file)

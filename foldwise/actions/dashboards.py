@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from foldwise.errors import RunError
 from foldwise.runtime import processes
 from foldwise.runtime.server import Server, prefect_server
-from foldwise.runtime.startup import check_server
 from foldwise.workspace import Workspace
 
 _MLFLOW_PORT = 5000
@@ -30,7 +29,6 @@ class Dashboards:
 
 @contextmanager
 def dashboards(workspace: Workspace) -> Iterator[Dashboards]:
-    check_server("MLFLOW_TRACKING_URI")
     with ExitStack() as stack:
         prefect = stack.enter_context(prefect_server(workspace, ui=True))
         from foldwise.runtime.history import end_abandoned_runs

@@ -1,63 +1,73 @@
-"""Finds a wrong path, column or option before any server starts."""
+"""Finds a wrong path, column or option before any server is needed."""
 
-import time
-from collections.abc import Callable
-from pathlib import Path
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from foldwise.errors import InputError, suggestion
-from foldwise.job import Job, is_url, missing_file
+from foldwise.job import Job, missing_file
 from foldwise.workspace import Workspace
 
+# Each import waits until the quicker checks have passed.
+if TYPE_CHECKING:
+    from foldwise.io.table import Table
+    from foldwise.schema.dataset import Dataset
 
-def check_job(job: Job, workspace: Workspace) -> None:
-    if not (job.is_example or is_url(job.source) or Path(job.source).is_file()):
-        raise missing_file(Path(job.source))
-    # Each import waits until the quicker checks have passed.
-    from foldwise.io.reading import read_source
+_MOST_SPLIT_ROWS = 50_000  # more take long enough to be worth splitting only once
+_SETTLED_SECONDS = 1
+
+
+def check_job(job: Job, workspace: Workspace) -> Table:
+    """Checks the options against the table, and returns it; of a long text file, only its head."""
+    if job.file and not job.file.is_file():
+        raise missing_file(job.file)
+    from foldwise.io.sources import read_source
+    from foldwise.schema.choices import choices_of
 
     table = read_source(job, head=True)
-    from foldwise.schema.roles import choices_of
-
-    check_options(job)
     try:
         choices_of(table, job)
     except InputError:
-        if not _gate_will_tell(job, workspace, table.lookup):
+        if not _gate_will_tell(job, workspace, table):
             raise
+    check_options(job)
+    return table
 
 
 def check_options(job: Job) -> None:
-    from foldwise.algorithms import check_names
+    """Refuses an algorithm, grid key or metric that doesn't exist."""
+    from foldwise.algorithms import algorithms_for
     from foldwise.scoring.metrics import METRIC_NAMES
 
-    check_names(job, job.task)
+    algorithms_for(job, job.task)
     if job.metric and job.metric not in METRIC_NAMES:
         raise InputError(f'No metric "{job.metric}". {suggestion(job.metric, METRIC_NAMES)}')
 
 
-def _gate_will_tell(job: Job, workspace: Workspace, lookup: Callable[[str], str | None]) -> bool:
-    """A column that the job's suite expects is missing from the data, not misspelt."""
+def _gate_will_tell(job: Job, workspace: Workspace, table: Table) -> bool:
+    """Whether a column that the job's suite expects is missing from the data, not misspelt."""
+    path = workspace.suite_in_force(job.name, job.relearn)
+    if path is None:
+        return False
     from foldwise.validation.suite import Suite
 
-    if job.relearn or not workspace.suite(job.name).exists():
-        return False
-    return not all(lookup(column.name) for column in Suite.load(workspace.suite(job.name)).columns)
+    return not all(table.lookup(column.name) for column in Suite.load(path).schema.columns)
 
 
-def check_data(job: Job, workspace: Workspace) -> None:
-    """What else makes a small table unusable, found while the server boots."""
-    from foldwise.algorithms import check_names
-    from foldwise.io.reading import HEAD_BYTES, read_source
-    from foldwise.schema.roles import prepare
+def check_data(job: Job, workspace: Workspace, table: Table) -> Dataset | None:
+    """Types a job's first table while the server boots, to find what else makes it unusable."""
+    from foldwise.algorithms import algorithms_for
+    from foldwise.io.settling import age_of
+    from foldwise.schema.preparing import prepare
     from foldwise.scoring.metrics import metric_for
     from foldwise.splitting.split import split_rows
 
-    gated = workspace.suite(job.name).exists() and not job.relearn
-    if gated or job.is_example or is_url(job.source):
-        return
-    status = Path(job.source).stat()
-    if status.st_size < HEAD_BYTES / 4 and time.time() - status.st_mtime > 1:
-        data = prepare(read_source(job), job)
-        check_names(job, data.task)
-        metric_for(job.metric, len(data.labels))
-        split_rows(data, job.folds, job.test_size, job.seed)
+    may_grow = table.stamp is not None and age_of(table.stamp) < _SETTLED_SECONDS
+    if may_grow or not table.is_whole or workspace.suite_in_force(job.name, job.relearn):
+        return None
+    data = prepare(table, job)
+    algorithms_for(job, data.task)
+    metric_for(job.metric, len(data.labels))
+    if len(data.y) <= _MOST_SPLIT_ROWS:
+        split_rows(data, job)
+    return data

@@ -1,7 +1,6 @@
 """Serves one Prefect deployment for each job."""
 
 import asyncio
-import logging
 import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -16,20 +15,19 @@ from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
-from foldwise.flows.training import training
+from foldwise.flows.scheduled import retrain
 from foldwise.job import Job
+from foldwise.notes import progress
 from foldwise.runtime import history, processes
 from foldwise.runtime.startup import PARENT
 from foldwise.runtime.timetable import next_times, zone_of
 from foldwise.workspace import Workspace
 
-progress = logging.getLogger("foldwise")
-
 
 def _missed_a_slot(client: SyncPrefectClient, job: Job) -> bool:
     """Clears what an earlier `foldwise schedule` left, or Prefect would replay every slot."""
     try:
-        deployment = client.read_deployment_by_name(f"{training.name}/{job.name}")
+        deployment = client.read_deployment_by_name(f"{retrain.name}/{job.name}")
     except ObjectNotFound:
         return False
     own: Any = {"any_": [deployment.id]}
@@ -61,7 +59,7 @@ def deploy(jobs: Sequence[Job], workspace: Workspace) -> Runner:
     with get_client(sync_client=True) as client:
         for job in jobs:
             missed = _missed_a_slot(client, job)
-            deployment: Any = training.to_deployment(
+            deployment: Any = retrain.to_deployment(
                 job.name,
                 schedule=Cron(job.cron or "", timezone=zone_of(job).key),
                 paused=False,

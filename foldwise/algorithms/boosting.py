@@ -11,18 +11,10 @@ from sklearn.ensemble import (
 )
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from foldwise.algorithms.declaration import (
-    Algorithm,
-    Grid,
-    Problem,
-    Setting,
-    class_scores,
-    in_chunks,
-    without,
-)
+from foldwise.algorithms.declaration import Algorithm, Grid, Problem, Setting, without
 from foldwise.algorithms.linear_classifiers import rows_by_classes
 from foldwise.algorithms.trees import first_trees
-from foldwise.scoring.metrics import Predictions
+from foldwise.predictor.predictions import Predictions, class_scores, in_chunks
 
 
 def _adaboost(setting: Setting, problem: Problem) -> Any:

@@ -1,16 +1,15 @@
 """An algorithm is data: its estimator, its grid, the view it needs and the work it can share."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
 import numpy as np
-from sklearn.multiclass import OneVsRestClassifier
 
-from foldwise.estimators.features import View
 from foldwise.job import GridValue, Task
-from foldwise.scoring.metrics import Predictions
+from foldwise.predictor.features import View
+from foldwise.predictor.predictions import Predictions, predictions_of
 
 Setting = dict[str, Any]
 Grid = Mapping[str, Sequence[GridValue]]
@@ -18,14 +17,13 @@ CLASSES: tuple[Task, ...] = ("classification",)
 NUMBERS: tuple[Task, ...] = ("regression",)
 
 _SIMPLER_WHEN_LARGER = ("n_neighbors", "alpha", "min_samples_leaf", "min_samples_split")
-_CHUNK_ROWS = 20_000
 
 
 @dataclass(frozen=True)
 class Problem:
     """What a declaration may know about the training rows. The defaults are a typical table."""
 
-    n_classes: int = 0  # 0 for regression
+    labels: tuple[Any, ...] = ()  # none for regression
     rows: int = 1000
     fold_rows: int = 800  # the fewest that any fold fits on
     n_numbers: int = 5
@@ -38,46 +36,16 @@ class Problem:
     most_rows: int | None = None  # set by a time budget
 
     @property
+    def n_classes(self) -> int:
+        return len(self.labels)
+
+    @property
     def task(self) -> Task:
         return "classification" if self.n_classes else "regression"
 
     @property
     def dense_width(self) -> int:
         return self.n_numbers + self.n_flags + self.n_topics
-
-
-def class_scores(scores: np.ndarray, classes: np.ndarray, n_classes: int) -> Predictions:
-    """Predictions from a model's scores for the classes that it saw."""
-    if scores.ndim == 1:
-        scores = np.column_stack([-scores, scores])
-    scores = scores[:, : len(classes)]
-    full = np.full((len(scores), n_classes), 0.0 if scores.min() >= 0 else -1e30)
-    full[:, classes] = scores
-    return Predictions(classes[scores.argmax(axis=1)], full)
-
-
-def in_chunks(
-    predict: Callable[[Any], Iterable[Predictions]], X: Any, size: int = _CHUNK_ROWS
-) -> list[Predictions]:
-    """Each of several predictions for all of `X`, with bounded memory."""
-    parts = [list(predict(X[start : start + size])) for start in range(0, X.shape[0], size)]
-    return [Predictions.joined(pieces) for pieces in zip(*parts, strict=True)]
-
-
-def predictions_of(estimator: Any, X: Any, n_classes: int) -> Predictions:
-    """One pass gives both scores and classes, since `predict` takes the highest score."""
-
-    def predict(rows: Any) -> Iterator[Predictions]:
-        if not n_classes:
-            yield Predictions(estimator.predict(rows))
-            return
-        method = getattr(estimator, "predict_proba", None) or estimator.decision_function
-        found = class_scores(method(rows), estimator.classes_, n_classes)
-        # Separate sigmoids can both round to 1.
-        saturates = isinstance(estimator, OneVsRestClassifier)
-        yield Predictions(estimator.predict(rows), found.scores) if saturates else found
-
-    return in_chunks(predict, X)[0]
 
 
 def fit_each(
@@ -95,25 +63,44 @@ Sweep = Callable[["Algorithm", Sequence[Setting], Problem, Any, Any, Any], Itera
 
 @dataclass(frozen=True)
 class Algorithm:
+    """What the search needs to know about one algorithm."""
+
+    # What it is.
     name: str
     summary: str
     build: Callable[[Setting, Problem], Any]
     default_grid: Callable[[Problem], Grid] | None = None
     tasks: tuple[Task, ...] = CLASSES + NUMBERS
+
+    # What it is fitted on.
     view: View = "scaled"
-    extra_keys: tuple[str, ...] = ()  # grid keys that aren't the last estimator's parameters
-    shared: tuple[str, ...] = ()  # settings that differ only in these keys form one path
-    sweep: Sweep = fit_each  # predictions for a whole path
+    scales_target: bool = True
     most_rows: Callable[[Problem], int] | None = None  # with more, it trains on a sample
     skip: Callable[[Problem], str | None] | None = None  # why it doesn't suit the table
+
+    # Its settings.
+    asked: Grid = field(default_factory=dict)  # the user's values
+    extra_keys: tuple[str, ...] = ()  # grid keys that aren't the last estimator's parameters
     refuse: Callable[[Setting, Problem], None] | None = None  # raises for a setting out of bounds
-    simpler_is_faster: bool = False  # its simpler settings are much quicker to fit
-    erratic: bool = False  # one far-out row can ruin a fold, so no setting is dropped early
-    scales_target: bool = True
+    complexity: str | None = None  # the key that the report plots scores against
+
+    # The work that its settings share.
+    shared: tuple[str, ...] = ()  # settings that differ only in these keys form one path
+    sweep: Sweep = fit_each  # predictions for a whole path
+
+    # How it runs in the race.
     cost: int = 1  # 1 (least) to 5; the dear start first, so that none is left running alone
     promising: bool = False  # under a budget the cheap go first, and these with them
-    complexity: str | None = None  # the key that the report plots scores against
-    asked: Grid = field(default_factory=dict)  # the user's values
+    simpler_is_faster: bool = False  # if it can't win, it keeps only its simplest good setting
+    erratic: bool = False  # one far-out row can ruin a fold, so no setting is dropped early
+
+    # Only for a user's own estimator.
+    packages: tuple[str, ...] = ()  # the installed packages that its models need
+    digest: str = ""  # changes with its code and parameters
+
+    @property
+    def is_own(self) -> bool:
+        return bool(self.digest)
 
     def grid(self, problem: Problem) -> dict[str, list[GridValue]]:
         """Each key's values, simplest first."""
@@ -125,18 +112,29 @@ class Algorithm:
         return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
     def keys(self, problem: Problem) -> list[str]:
+        """The keys that a grid may set."""
+        if self.is_own:
+            return sorted(self.extra_keys)
         parameters = last_step(self.build({}, problem)).get_params(deep=False)
         own = {*parameters, *self.extra_keys} - {"estimator", "kernel", "method", "n_jobs"}
         return sorted(own - {"n_numbers", "n_flags", "verbose", "break_ties"})
 
     def check(self, setting: Setting, problem: Problem) -> None:
         """Raises what a plain fit would. Sweeps then skip scikit-learn's checks."""
+        if self.is_own:
+            return
         if self.refuse:
             self.refuse(setting, problem)
         estimator = self.build(setting, problem)
         for part in (estimator, *estimator.get_params().values()):
             if hasattr(part, "_parameter_constraints"):
                 part._validate_params()
+
+    def reason_to_skip(self, problem: Problem) -> str | None:
+        """Why it doesn't suit the table. Settings that the user asked for are judged one by one."""
+        if self.skip is None or (self.asked and self.refuse):
+            return None
+        return self.skip(problem)
 
     def rows_allowed(self, problem: Problem) -> int | None:
         limits = [self.most_rows and self.most_rows(problem), problem.most_rows]
@@ -160,7 +158,7 @@ def without(setting: Setting, *keys: str) -> Setting:
 def _simplest_first(key: str, values: Sequence[GridValue]) -> list[GridValue]:
     distinct = list({repr(value): value for value in values}.values())
     sizes = [np.inf if value is None else value for value in distinct]
-    numbers = [float(size) for size in sizes if not isinstance(size, str | bool)]
+    numbers = [float(size) for size in sizes if not isinstance(size, str | bool | tuple)]
     if len(numbers) < len(distinct):
         return distinct
     order = np.argsort(numbers, kind="stable")

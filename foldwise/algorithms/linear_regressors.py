@@ -18,12 +18,11 @@ from foldwise.algorithms.declaration import (
     Problem,
     Setting,
     fit_each,
-    in_chunks,
     last_step,
     without,
 )
-from foldwise.estimators.descent import GradientDescentRegressor
-from foldwise.scoring.metrics import Predictions
+from foldwise.predictor.descent import GradientDescentRegressor
+from foldwise.predictor.predictions import Predictions, in_chunks
 
 _MOST_TERMS = 5000
 _DEFAULT_TERMS = 1000

@@ -9,18 +9,9 @@ from sklearn.decomposition import PCA
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
-from foldwise.algorithms.declaration import (
-    Algorithm,
-    Grid,
-    Problem,
-    Setting,
-    class_scores,
-    in_chunks,
-    last_step,
-    without,
-)
-from foldwise.estimators.pca import GradientAscentPCA
-from foldwise.scoring.metrics import Predictions
+from foldwise.algorithms.declaration import Algorithm, Grid, Problem, Setting, last_step, without
+from foldwise.predictor.pca import GradientAscentPCA
+from foldwise.predictor.predictions import Predictions, class_scores, in_chunks
 
 
 def _knn(setting: Setting, problem: Problem) -> Any:

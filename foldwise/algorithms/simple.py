@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from foldwise.algorithms.declaration import CLASSES, Algorithm, Grid, Problem, Setting
-from foldwise.estimators.bayes import MixedNaiveBayes
+from foldwise.predictor.bayes import MixedNaiveBayes
 
 
 def _baseline(setting: Setting, problem: Problem) -> Any:

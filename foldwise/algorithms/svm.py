@@ -9,16 +9,9 @@ from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
-from foldwise.algorithms.declaration import (
-    Algorithm,
-    Grid,
-    Problem,
-    Setting,
-    in_chunks,
-    predictions_of,
-)
+from foldwise.algorithms.declaration import Algorithm, Grid, Problem, Setting
 from foldwise.algorithms.linear_classifiers import rows_by_classes
-from foldwise.scoring.metrics import Predictions
+from foldwise.predictor.predictions import Predictions, in_chunks, predictions_of
 
 _MOST_KERNEL_ROWS = 6000  # a kernel matrix of 288 MB
 _MOST_STEPS = 200_000

@@ -13,14 +13,8 @@ from sklearn.ensemble import (
 )
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from foldwise.algorithms.declaration import (
-    Algorithm,
-    Grid,
-    Problem,
-    Setting,
-    predictions_of,
-)
-from foldwise.scoring.metrics import Predictions
+from foldwise.algorithms.declaration import Algorithm, Grid, Problem, Setting
+from foldwise.predictor.predictions import Predictions, predictions_of
 
 _MOST_LEAVES = 2048
 

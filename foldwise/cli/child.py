@@ -1,6 +1,7 @@
 """The process behind `foldwise.run`: a job on standard input, the result or error in a file."""
 
 import json
+import pickle
 import sys
 from pathlib import Path
 
@@ -8,17 +9,16 @@ from foldwise.actions.launch import launch
 from foldwise.cli.lifetime import explain, run_command
 from foldwise.cli.output import progress_shown
 from foldwise.errors import without_passwords
-from foldwise.job import Job
 from foldwise.runtime.startup import end_with_parent
-from foldwise.workspace import Workspace
 
 
 def _answer(reply: Path) -> None:
-    request = json.load(sys.stdin)
+    request = sys.stdin.buffer.read()
     end_with_parent()
     try:
         with progress_shown():
-            result = launch(Job(**request["job"]), Workspace.at(request["workspace"]))
+            job, workspace = pickle.loads(request)
+            result = launch(job, workspace)
     except Exception as error:
         explained = explain(error)
         reply.write_text(json.dumps(without_passwords(str(explained)).strip()))

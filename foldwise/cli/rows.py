@@ -38,7 +38,7 @@ def predict(
 
     frame, notes = predict_rows(name, file, version, Workspace.at(workspace), options)
     for note in notes:
-        say(note, stderr=True)
+        say(note.text, stderr=True)
     if out:
         writing.write_table(frame, out)
         say(f"Wrote {counted(len(frame), 'row')} to {out}.", stderr=True)
@@ -70,7 +70,7 @@ def validate(
     if as_json:
         print_json(validation.to_json())
     for note in validation.notes:
-        say(note, stderr=as_json)
+        say(note.text, stderr=as_json)
     if validation.failures:
         raise validation.error(folder.suite(name))
     say(f"{file.name} meets the {validation.checked} expectations of {name}.", stderr=as_json)

@@ -56,7 +56,7 @@ def schedule(
 
 def _checked(file: Path, workspace: "Workspace") -> "Job":
     from foldwise.actions.preflight import check_job, check_options
-    from foldwise.job import is_url, job_from
+    from foldwise.job import job_from
     from foldwise.runtime.timetable import next_times
 
     if file.suffix.lower() != ".toml":
@@ -68,7 +68,7 @@ def _checked(file: Path, workspace: "Workspace") -> "Job":
         if not (job.target or job.is_example):
             raise InputError('The key "target" is missing.')
         # Data may come later, and broken data must not keep the other jobs from starting.
-        if job.is_example or is_url(job.source) or Path(job.source).is_file():
+        if job.file is None or job.file.is_file():
             if not workspace.suite(job.name).exists():
                 check_job(job, workspace)
         else:

@@ -1,14 +1,14 @@
 """`foldwise run`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from foldwise.cli import options as shared
+from foldwise.cli.grids import parse_grid
 from foldwise.cli.options import option
 from foldwise.cli.output import command, print_json, print_table, progress_shown, say
-from foldwise.errors import InputError
 from foldwise.result import Result
 
 Text = str | None
@@ -37,7 +37,9 @@ def run(
     ] = None,
     group: Annotated[Text, option("Rows with one value stay together.", "COL")] = None,
     time: Annotated[Text, option("Tests on the latest rows; folds look forward.", "COL")] = None,
-    algorithms: Annotated[Texts, option("Default: all that fit the task.", "A,B")] = None,
+    algorithms: Annotated[
+        Texts, option("Default: all that fit the task. Your own: NAME=MODULE:ATTRIBUTE.", "A,B")
+    ] = None,
     grid: Annotated[Texts, option("Replaces a key's values. Repeatable.", "ALGO.KEY=V1,V2")] = None,
     metric: Annotated[Text, option("Default: f1_macro, or rmse.", "M")] = None,
     folds: Annotated[Text, option("Default: 5.", "N|loo")] = None,
@@ -79,27 +81,6 @@ def run(
         show(result, workspace)
 
 
-def parse_grid(entries: list[str]) -> dict[str, dict[str, list[Any]]]:
-    grid: dict[str, dict[str, list[Any]]] = {}
-    for entry in entries:
-        path, _, values = entry.partition("=")
-        algorithm, _, key = (part.strip() for part in path.partition("."))
-        if not (algorithm and key and values.strip(", ")):
-            raise InputError(f'--grid can\'t be "{entry}". Write it like knn.n_neighbors=3,5,9.')
-        words = filter(None, map(str.strip, values.split(",")))
-        grid.setdefault(algorithm, {})[key] = [_value(word) for word in words]
-    return grid
-
-
-def _value(word: str) -> Any:
-    for kind in (int, float):
-        try:
-            return kind(word)
-        except ValueError:
-            continue
-    return {"true": True, "false": False}.get(word.lower(), word)
-
-
 def show(result: Result, workspace: Path) -> None:
     if notes := [note for note in result.notes if note not in result.service]:
         say("\nNotes", "bold")
@@ -109,7 +90,7 @@ def show(result: Result, workspace: Path) -> None:
     print_table(result.table(), numbers=range(2, 6), bold=0)
     say("★ winner   ≈ tied with it\n", "dim")
     for sentence in result.verdict:
-        say(sentence, "bold yellow" if sentence.startswith(("But", "Nothing")) else None)
+        say(sentence, "bold yellow" if sentence in result.cautions else None)
     for sentence in result.service:
         say(sentence)
     say(f"\nReport: {result.report}\n")

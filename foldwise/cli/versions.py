@@ -19,17 +19,13 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _registry(name: str, workspace: Path) -> Iterator["Registry"]:
-    from foldwise.runtime.startup import check_server, quiet_libraries
+    from foldwise.runtime.startup import quiet_libraries
     from foldwise.workspace import Workspace
 
     quiet_libraries()
-    check_server("MLFLOW_TRACKING_URI")
-    from foldwise.tracking.registry import Registry
-    from foldwise.tracking.store import explained, open_store
+    from foldwise.tracking.registry import open_registry
 
-    with explained():
-        registry = Registry(open_store(Workspace.at(workspace)), name)
-        registry.require()
+    with open_registry(Workspace.at(workspace), name) as registry:
         yield registry
 
 
@@ -40,7 +36,7 @@ def models(
     with _registry(name, workspace) as registry:
         versions = registry.versions()
         champion = registry.champion()
-        held = registry.is_held()
+        held = registry.held_version()
     number = champion.number if champion else None
     if as_json:
         print_json([version.to_json(number) for version in versions])
@@ -50,7 +46,7 @@ def models(
         card = version.card
         remarks = {
             "champion": version.number == number,
-            "held by a rollback": version.number == number and held,
+            "held by a rollback": version.number == held,
             "refitted on all rows": card.refitted,
             "doesn't beat the baseline": not card.beats_baseline,
         }

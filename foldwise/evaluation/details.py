@@ -3,36 +3,36 @@
 from typing import Any
 
 import numpy as np
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import LinearSVC
 
-from foldwise.algorithms.declaration import last_step
-from foldwise.estimators.labelled import Labelled
-from foldwise.estimators.normalizer import Normalizer
+from foldwise.predictor.descent import GradientDescentRegressor
+from foldwise.predictor.model import Member
+from foldwise.predictor.normalizer import Normalizer
 
 
-def inner_estimator(pipeline: Pipeline) -> Any:
-    """The model without its labels or target scaling."""
-    model = pipeline["model"]
-    return model.estimator if isinstance(model, Labelled) else getattr(model, "regressor_", model)
+def inner_estimator(member: Member) -> Any:
+    """The estimator without its target scaling."""
+    is_scaled = isinstance(member.estimator, TransformedTargetRegressor)
+    return member.estimator.regressor_ if is_scaled else member.estimator
 
 
 def feature_names(normalizer: Normalizer) -> list[str]:
     return [f"{column} {part}".strip() for column, part in normalizer.features_]
 
 
-def own_units(pipeline: Pipeline) -> tuple[np.ndarray, np.ndarray] | None:
+def own_units(member: Member) -> tuple[np.ndarray, np.ndarray] | None:
     """A linear model's weights (a row for each class) and intercepts, with all scaling undone."""
-    model = inner_estimator(pipeline)
-    normalizer = pipeline["features"].normalizer
-    is_rest = type(model).__name__ == "OneVsRestClassifier"
-    parts = model.estimators_ if is_rest else [model]
+    model = inner_estimator(member)
+    parts = model.estimators_ if isinstance(model, OneVsRestClassifier) else [model]
     if not all(hasattr(part, "coef_") for part in parts):
         return None
     weights = np.vstack([part.coef_ for part in parts]).astype("float64")
     intercepts = np.hstack([part.intercept_ for part in parts]).astype("float64")
-    if (scaler := normalizer.scaler_) is not None:
+    if (scaler := member.features.normalizer.scaler_) is not None:
         if isinstance(scaler, MinMaxScaler):
             factor = scaler.scale_
             shift = scaler.min_
@@ -41,32 +41,35 @@ def own_units(pipeline: Pipeline) -> tuple[np.ndarray, np.ndarray] | None:
             shift = -scaler.mean_ / scaler.scale_
         intercepts = intercepts + weights[:, : len(shift)] @ shift
         weights[:, : len(factor)] *= factor
-    if target := _target_scaler(pipeline):
-        return weights * target.scale_[0], intercepts * target.scale_[0] + target.mean_[0]
-    return weights, intercepts
+    scale, mean = _target_scaling(member)
+    return weights * scale, intercepts * scale + mean
 
 
-def _target_scaler(pipeline: Pipeline) -> Any:
-    transformer = getattr(pipeline["model"], "transformer_", None)
-    return transformer and transformer[0]
-
-
-def details_of(pipeline: Pipeline) -> dict[str, Any]:
-    model = inner_estimator(pipeline)
-    found = dict[str, Any]()
-    linear = own_units(pipeline)
+def details_of(member: Member) -> dict[str, Any]:
+    """Whatever applies to the estimator. For one that foldwise doesn't know, nothing does."""
+    model = inner_estimator(member)
+    found: dict[str, Any] = {}
+    linear = own_units(member)
     if linear and len(linear[1]) == 1:
-        names = feature_names(pipeline["features"].normalizer)
+        names = feature_names(member.features.normalizer)
         found["coefficients"] = dict(zip(names, linear[0][0].tolist(), strict=False))
         found["intercept"] = float(linear[1][0])
     if isinstance(model, LinearSVC) and len(model.coef_) == 1 and model.coef_.any():
         found["margin"] = float(2 / np.linalg.norm(model.coef_))
     if isinstance(model, Pipeline) and hasattr(model[0], "explained_variance_ratio_"):
+        shares = np.nan_to_num(model[0].explained_variance_ratio_)
         found["n_components"] = int(model[0].n_components_)
-        found["explained_variance_ratio"] = np.nan_to_num(
-            model[0].explained_variance_ratio_
-        ).tolist()
-    if losses := getattr(last_step(model), "loss_curve_", None):
+        found["explained_variance_ratio"] = shares.tolist()
+    if isinstance(model, GradientDescentRegressor):
         power = 2 if model.loss == "squared_error" else 1
-        found["loss"] = (np.array(losses) * _target_scaler(pipeline).scale_[0] ** power).tolist()
+        scale, _ = _target_scaling(member)
+        found["loss"] = (np.array(model.loss_curve_) * scale**power).tolist()
     return found
+
+
+def _target_scaling(member: Member) -> tuple[float, float]:
+    """The scale and the mean that the target was standardised with."""
+    if not isinstance(member.estimator, TransformedTargetRegressor):
+        return 1.0, 0.0
+    scaler = member.estimator.transformer_[0]
+    return scaler.scale_[0], scaler.mean_[0]

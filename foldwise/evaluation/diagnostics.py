@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.algorithms.declaration import Algorithm, Problem, Setting, predictions_of
+from foldwise.algorithms.declaration import Algorithm, Problem, Setting
 from foldwise.errors import RunError
 from foldwise.evaluation.entries import Entry
-from foldwise.scoring.metrics import Metric, Predictions
+from foldwise.predictor.model import quietly
+from foldwise.predictor.predictions import Predictions, predictions_of
+from foldwise.scoring.metrics import Metric
 from foldwise.search.fitting import (
     MOST_TRAINING_SCORES,
     estimator_for,
     inputs_of,
-    quietly,
     sample_rows,
 )
-from foldwise.search.folds import FINAL, Study
-from foldwise.search.matrices import Block, Words
+from foldwise.search.folds import FINAL, Folds
+from foldwise.search.matrices import Block, Extras, take_rows
 from foldwise.workers.work import Call, Failure
 
 _SCORED_ROWS = 1000
@@ -51,8 +52,8 @@ class BiasVariance:
     fits: int
 
 
-def _results(study: Study, calls: list[Call]) -> list[Any]:
-    results = study.executor.run(calls, 0, study.deadline and study.deadline + _GRACE_SECONDS)
+def _results(folds: Folds, calls: list[Call]) -> list[Any]:
+    results = folds.workers.run(calls, folds.deadline(_GRACE_SECONDS))
     if not (found := [result for result in results if not isinstance(result, Failure)]):
         raise RunError(results[0].reason)
     return found
@@ -60,7 +61,7 @@ def _results(study: Study, calls: list[Call]) -> list[Any]:
 
 def _refit(
     block: Block,
-    words: Words | None,
+    extras: Extras | None,
     algorithm: Algorithm,
     setting: Setting,
     problem: Problem,
@@ -69,31 +70,31 @@ def _refit(
 ) -> tuple[np.ndarray, Predictions, Predictions]:
     """A fit on `size` rows, resampled if there is a `draw`: its targets, and two predictions."""
     with quietly():
-        X, y, held_out, problem = inputs_of(block, words, algorithm, problem)
+        X, y, held_out, problem = inputs_of(block, extras, algorithm, problem)
         rows = np.arange(len(y))[sample_rows(y, size, bool(problem.n_classes))]
         if draw is not None:
             rows = np.random.default_rng([problem.seed, draw]).choice(rows, len(rows))
-        model = estimator_for(algorithm, setting, problem).fit(X[rows], y[rows])
+        model = estimator_for(algorithm, setting, problem).fit(take_rows(X, rows), y[rows])
         shown = rows[: _OWN_ROWS if draw is None else 1]
-        parts = (X[shown], held_out[:_SCORED_ROWS])
+        parts = (take_rows(X, shown), held_out[:_SCORED_ROWS])
         own, other = (predictions_of(model, part, problem.n_classes) for part in parts)
     return y[shown], own, other
 
 
-def _refit_call(study: Study, entry: Entry, fold: int, size: int, draw: int | None) -> Call:
-    arguments = (entry.algorithm, entry.setting, study.problem, size, draw)
-    return study.call(_refit, fold, (entry.label, size, draw), *arguments)
+def _refit_call(folds: Folds, entry: Entry, fold: int, size: int, draw: int | None) -> Call:
+    arguments = (entry.setting, folds.problem, size, draw)
+    return folds.call(_refit, fold, entry.algorithm, (entry.setting, size, draw), *arguments)
 
 
-def _folds(study: Study, rows_wanted: int, most: int) -> list[int]:
+def _last_folds(folds: Folds, rows_wanted: int, most: int) -> list[int]:
     """The last folds, as many as it takes to score enough rows."""
-    sizes = np.cumsum([len(scored) for _, scored in study.split.folds[::-1]])
+    sizes = np.cumsum([len(scored) for _, scored in folds.split.folds[::-1]])
     count = min(int(np.searchsorted(sizes, rows_wanted)) + 1, len(sizes), most)
-    return list(range(len(sizes)))[-1 if study.split.forward else -count :]
+    return list(range(len(sizes)))[-1 if folds.split.forward else -count :]
 
 
-def _truth(study: Study, folds: list[int]) -> np.ndarray:
-    return np.concatenate([study.data.y[study.split.folds[f][1][:_SCORED_ROWS]] for f in folds])
+def _truth(folds: Folds, chosen: list[int]) -> np.ndarray:
+    return np.concatenate([folds.data.y[folds.split.folds[f][1][:_SCORED_ROWS]] for f in chosen])
 
 
 def _is_slow(entry: Entry) -> bool:
@@ -101,35 +102,35 @@ def _is_slow(entry: Entry) -> bool:
     return "n_estimators" in entry.setting or entry.name == "gradient_boosting"
 
 
-def _full_size(study: Study, entry: Entry, folds: list[int]) -> int:
-    rows = min(len(study.split.folds[fold][0]) for fold in folds)
-    return min(rows, entry.algorithm.rows_allowed(study.problem) or rows)
+def _full_size(folds: Folds, entry: Entry, chosen: list[int]) -> int:
+    rows = min(len(folds.split.folds[fold][0]) for fold in chosen)
+    return min(rows, entry.algorithm.rows_allowed(folds.problem) or rows)
 
 
-def learning_curve(study: Study, entry: Entry) -> Curve:
-    folds = _folds(study, 600, 2 if _is_slow(entry) else 30)
-    metric = study.metric
-    full = _full_size(study, entry, folds)
-    y = _truth(study, folds)
+def learning_curve(folds: Folds, entry: Entry) -> Curve:
+    chosen = _last_folds(folds, 600, 2 if _is_slow(entry) else 30)
+    metric = entry.tuning.metric
+    full = _full_size(folds, entry, chosen)
+    y = _truth(folds, chosen)
     top = min(full, _CURVE_ROWS)
-    smallest = min(top // 2, max(top // 16, 4 * study.problem.n_classes, 8))
+    smallest = min(top // 2, max(top // 16, 4 * folds.problem.n_classes, 8))
     sizes = np.unique(np.geomspace(smallest, top, 5).round().astype(int)).tolist()
-    calls = [_refit_call(study, entry, fold, size, None) for size in sizes for fold in folds]
-    results = study.executor.run(calls, 0, study.deadline and study.deadline + _GRACE_SECONDS)
+    calls = [_refit_call(folds, entry, fold, size, None) for size in sizes for fold in chosen]
+    results = folds.workers.run(calls, folds.deadline(_GRACE_SECONDS))
     curve = Curve([], [], [])
     for position, size in enumerate(sizes):
-        fits = results[position * len(folds) :][: len(folds)]
+        fits = results[position * len(chosen) :][: len(chosen)]
         # A setting may need more rows than the smallest sizes have.
         if not any(isinstance(fit, Failure) for fit in fits):
             curve.rows.append(size)
             curve.train.append(float(np.mean([metric(own_y, own) for own_y, own, _ in fits])))
             curve.validation.append(metric(y, Predictions.joined([fit[2] for fit in fits])))
-    if full > 1.5 * top and entry.evaluated and entry.tuning.held_out:
-        starts = np.cumsum([0, *(len(scored) for _, scored in study.split.folds)])
-        same = np.concatenate([np.arange(starts[f], starts[f + 1])[:_SCORED_ROWS] for f in folds])
+    if full > 1.5 * top and entry.evaluated and entry.tuning.out_of_fold:
+        starts = np.cumsum([0, *(len(scored) for _, scored in folds.split.folds)])
+        same = np.concatenate([np.arange(starts[f], starts[f + 1])[:_SCORED_ROWS] for f in chosen])
         curve.rows.append(full)
         curve.train.append(entry.evaluated.train[metric.name])
-        curve.validation.append(metric(y, entry.tuning.held_out[same]))
+        curve.validation.append(metric(y, entry.tuning.out_of_fold[same]))
     if len(curve.rows) < 2:
         raise RunError(
             next((one.reason for one in results if isinstance(one, Failure)), "too few rows")
@@ -137,15 +138,15 @@ def learning_curve(study: Study, entry: Entry) -> Curve:
     return curve
 
 
-def bias_variance(study: Study, entry: Entry) -> BiasVariance:
-    folds = _folds(study, 300, 1 if _is_slow(entry) else 20)
-    size = min(_full_size(study, entry, folds), _BOOTSTRAP_ROWS)
+def bias_variance(folds: Folds, entry: Entry) -> BiasVariance:
+    chosen = _last_folds(folds, 300, 1 if _is_slow(entry) else 20)
+    size = min(_full_size(folds, entry, chosen), _BOOTSTRAP_ROWS)
     parts = []
-    for fold in folds:
-        calls = [_refit_call(study, entry, fold, size, draw) for draw in range(_BOOTSTRAPS)]
-        guesses = np.array([fit[2].values for fit in _results(study, calls)])
-        y = _truth(study, [fold])
-        if study.data.labels:
+    for fold in chosen:
+        calls = [_refit_call(folds, entry, fold, size, draw) for draw in range(_BOOTSTRAPS)]
+        guesses = np.array([fit[2].values for fit in _results(folds, calls)])
+        y = _truth(folds, [fold])
+        if folds.data.labels:
             main = np.array([np.bincount(column).argmax() for column in guesses.T])
             parts.append([main != y, (guesses != main).mean(axis=0)])
         else:
@@ -158,7 +159,7 @@ def bias_variance(study: Study, entry: Entry) -> BiasVariance:
 
 def _shuffled_scores(
     block: Block,
-    words: Words | None,
+    extras: Extras | None,
     algorithm: Algorithm,
     estimator: Any,
     problem: Problem,
@@ -168,7 +169,7 @@ def _shuffled_scores(
     repeats: int,
 ) -> np.ndarray:
     """The loss from shuffling each column's features together; a row for each repeat."""
-    fitted, scored = block.view(words, algorithm.view, slice(size))
+    fitted, scored = block.view(extras, algorithm.view, slice(size))
     X, y = (scored, block.y_scored) if len(block.y_scored) else (fitted, block.y_fitted)
     X = X[:size]
     y = y[:size]
@@ -178,7 +179,7 @@ def _shuffled_scores(
         score = metric(y, predictions_of(estimator, X, problem.n_classes))
         losses = np.zeros((repeats, columns))
         for repeat in range(repeats):
-            other = X[random.permutation(len(y))]
+            other = take_rows(X, random.permutation(len(y)))
             for start in range(0, columns, 20):
                 chosen = range(start, min(start + 20, columns))
                 stacked = _stacked([_swapped(X, other, owners == column) for column in chosen])
@@ -190,53 +191,62 @@ def _shuffled_scores(
 
 
 def _swapped(X: Any, other: Any, mask: np.ndarray) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return X.assign(**{name: other[name] for name in X.columns[mask]})
     if sparse.issparse(X):
         return X @ sparse.diags(1.0 * ~mask) + other @ sparse.diags(1.0 * mask)
     return np.where(mask, other, X)
 
 
 def _stacked(parts: list[Any]) -> Any:
+    if isinstance(parts[0], pd.DataFrame):
+        return pd.concat(parts, ignore_index=True)
     return sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
 
 
-def importances(study: Study, entry: Entry) -> pd.DataFrame:
-    """Permutation importance by original column (Breiman, 2001), largest first."""
-    assert study.normalizer and entry.fitted and entry.evaluated
-    names = [name for name, _ in study.normalizer.features_]
-    if study.words is not None:
-        words = study.words
+def _owners(folds: Folds, entry: Entry) -> list[str]:
+    """For each feature that the entry's estimator takes, the column that it comes from."""
+    if entry.algorithm.view == "frame" and folds.frame is not None:
+        return [column.name for column in folds.frame.columns]
+    names = [name for name, _ in folds.normalizer.features_]
+    words = folds.words
+    if words is None:
+        return names
+    if entry.algorithm.view == "dense" and words.svd_ is not None:
         # Topics mix the text columns, so they can only be shuffled together.
-        mixed = entry.algorithm.view == "dense" and words.svd_ is not None
-        texts = (
-            [" + ".join(words.names)] * len(words.svd_.components_) if mixed and words.svd_ else []
-        )
-        names += texts or list(words.vocabulary_.get_level_values(0))
-    owners, columns = pd.factorize(pd.Series(names))
+        return names + [" + ".join(words.names)] * len(words.svd_.components_)
+    return names + list(words.vocabulary_.get_level_values(0))
+
+
+def importances(folds: Folds, entry: Entry) -> pd.DataFrame:
+    """Permutation importance by original column (Breiman, 2001), largest first."""
+    assert entry.fitted and entry.evaluated
+    owners, columns = pd.factorize(pd.Series(_owners(folds, entry)))
     # Some models predict a thousand times more slowly than others, and get fewer rows.
-    timed = len(study.split.test) or min(entry.fitted.rows, MOST_TRAINING_SCORES)
+    timed = len(folds.split.test) or min(entry.fitted.rows, MOST_TRAINING_SCORES)
     room = min(_SHUFFLED_ROWS, int(_SHUFFLING_SECONDS * timed / (entry.evaluated.seconds + 1e-6)))
     size = int(np.clip(room // (3 * len(columns)), 100, _SCORED_ROWS))
     repeats = int(np.clip(room // (size * len(columns)), 1, 5))
     if len(columns) > 300:
         raise RunError("it is worked out for at most 300 columns")
     arguments = (
-        entry.algorithm,
         entry.fitted.estimator,
-        study.problem,
-        study.metric,
+        folds.problem,
+        entry.tuning.metric,
         owners,
         size,
         repeats,
     )
-    losses = _results(study, [study.call(_shuffled_scores, FINAL, entry.label, *arguments)])[0]
+    call = folds.call(_shuffled_scores, FINAL, entry.algorithm, entry.setting, *arguments)
+    losses = _results(folds, [call])[0]
     found = pd.DataFrame({"loss": losses.mean(axis=0), "spread": losses.std(axis=0)}, index=columns)
     return found.dropna().sort_values("loss", ascending=False, kind="stable")
 
 
-def advice(study: Study, entry: Entry, curve: Curve | None, parts: BiasVariance | None) -> str:
+def advice(folds: Folds, entry: Entry, curve: Curve | None, parts: BiasVariance | None) -> str:
     """One sentence, from the gap to the training score, the curve's slope and the variance."""
     assert entry.evaluated
-    metric = study.metric
+    metric = entry.tuning.metric
 
     def error(score: float) -> float:
         return 1 - score if metric.sign > 0 else score

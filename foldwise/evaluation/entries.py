@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from foldwise.algorithms.declaration import Algorithm, Setting
 from foldwise.evaluation.details import details_of
+from foldwise.predictor.model import Model
 from foldwise.search.fitting import Evaluated, Fitted, evaluate_model, fit_model
-from foldwise.search.folds import FINAL, Study
+from foldwise.search.folds import FINAL, Folds
 from foldwise.search.tuning import Tuning
 from foldwise.workers.work import Failure
 
@@ -17,15 +17,21 @@ from foldwise.workers.work import Failure
 _GRACE_SECONDS = {"fit_model": 4, "evaluate_model": 8}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Entry:
+    """A tuned algorithm with its model and scores, or the reason that it has none."""
+
     tuning: Tuning
     status: Literal["ok", "failed", "skipped"] = "ok"
     reason: str | None = None
+    out_of_time: bool = False
     fitted: Fitted | None = None
     evaluated: Evaluated | None = None
-    pipeline: Pipeline | None = None
+    model: Model | None = None
     details: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return repr(self.tuning) if self.status == "ok" else f"<{self.name}: {self.reason}>"
 
     @property
     def algorithm(self) -> Algorithm:
@@ -37,16 +43,17 @@ class Entry:
 
     @property
     def setting(self) -> Setting:
-        return self.tuning.best.setting if self.tuning.best else {}
-
-    @property
-    def label(self) -> str:
-        """Tells its units of work from those of another setting, in the cache."""
-        return f"{self.name} {self.setting}"
+        return self.tuning.setting
 
     @property
     def cv(self) -> dict[str, float]:
+        """Every metric in cross-validation."""
         return self.tuning.best.cv if self.tuning.best and self.status == "ok" else {}
+
+    @property
+    def test(self) -> dict[str, float]:
+        """Every metric on the test rows."""
+        return self.evaluated.test if self.evaluated else {}
 
     def spread(self, metric: str) -> float | None:
         """The standard deviation over the folds that define the metric."""
@@ -60,36 +67,37 @@ class Entry:
         return np.array([scores[fold].get(metric, np.nan) for fold in sorted(scores)])
 
 
-def _lost(tuning: Tuning, lost: Failure) -> Entry:
-    return Entry(tuning, "skipped" if tuning.skipped or lost.out_of_time else "failed", lost.reason)
-
-
-def _run(study: Study, entry: Entry, function: Any, subject: Any) -> Any:
-    algorithm = entry.algorithm
-    deadline = None
-    if study.deadline and algorithm.cost:
-        deadline = study.deadline + _GRACE_SECONDS[function.__name__]
-    call = study.call(function, FINAL, entry.label, algorithm, subject, study.problem)
-    return study.executor.run([call], study.rank(algorithm), deadline)[0]
-
-
-def train(study: Study, tuning: Tuning) -> Entry:
-    if tuning.best is None:
-        return _lost(tuning, tuning.lost or Failure(""))
-    fitted = _run(study, Entry(tuning), fit_model, tuning.best.setting)
+def train(folds: Folds, tuning: Tuning) -> Entry:
+    """Fits the best setting on all training rows."""
+    if tuning.failure:
+        return _without_model(tuning, tuning.failure)
+    fitted = _run(folds, tuning, fit_model, tuning.setting)
     if isinstance(fitted, Failure):
-        return _lost(tuning, fitted)
+        return _without_model(tuning, fitted)
     reason = None
-    if fitted.rows < len(study.split.train):
+    if fitted.rows < len(folds.split.train):
         reason = f"trained on a sample of {fitted.rows:,} rows"
-    pipeline = study.pipeline(tuning.algorithm, fitted.estimator)
-    return Entry(tuning, "ok", reason, fitted, pipeline=pipeline)
+    model = folds.model(tuning.algorithm, fitted.estimator)
+    return Entry(tuning, "ok", reason, fitted=fitted, model=model)
 
 
-def evaluate(study: Study, entry: Entry) -> Entry:
-    if entry.fitted is None or entry.pipeline is None:
+def evaluate(folds: Folds, entry: Entry) -> Entry:
+    """Scores the model on its training rows and on the test rows."""
+    if entry.fitted is None or entry.model is None:
         return entry
-    evaluated = _run(study, entry, evaluate_model, entry.fitted.estimator)
+    evaluated = _run(folds, entry.tuning, evaluate_model, entry.fitted.estimator)
     if isinstance(evaluated, Failure):
-        return _lost(entry.tuning, evaluated)
-    return replace(entry, evaluated=evaluated, details=details_of(entry.pipeline))
+        return _without_model(entry.tuning, evaluated)
+    return replace(entry, evaluated=evaluated, details=details_of(entry.model.member))
+
+
+def _without_model(tuning: Tuning, failure: Failure) -> Entry:
+    is_skipped = tuning.skipped or failure.out_of_time
+    return Entry(tuning, "skipped" if is_skipped else "failed", failure.reason, failure.out_of_time)
+
+
+def _run(folds: Folds, tuning: Tuning, function: Any, subject: Any) -> Any:
+    algorithm = tuning.algorithm
+    deadline = folds.deadline(_GRACE_SECONDS[function.__name__]) if algorithm.cost else None
+    call = folds.call(function, FINAL, algorithm, tuning.setting, subject, folds.problem)
+    return folds.workers.run([call], deadline)[0]

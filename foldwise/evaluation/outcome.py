@@ -4,40 +4,62 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from foldwise.errors import RunError, counted
 from foldwise.evaluation.entries import Entry, train
 from foldwise.evaluation.ranking import Ranking, rank
 from foldwise.evaluation.rechecks import Recheck, recheck
 from foldwise.evaluation.verdict import verdict
-from foldwise.search.folds import Study
+from foldwise.notes import Note, info, warning
+from foldwise.predictor.model import Model
+from foldwise.schema.dataset import Dataset
+from foldwise.scoring.metrics import Metric
+from foldwise.search.folds import Folds
+from foldwise.search.preprocessing import refolded
+from foldwise.splitting.split import Split
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Outcome:
-    study: Study
+    """The leaderboard, and what it means."""
+
+    folds: Folds
     ranking: Ranking
     rechecks: list[Recheck]
-    verdict: list[str]
+    verdict: list[Note]
+
+    def __repr__(self) -> str:
+        return f"<{' '.join(map(str, self.verdict))}>"
 
     @property
-    def notes(self) -> list[str]:
-        notes = list(self.study.data.notes)
+    def data(self) -> Dataset:
+        return self.folds.data
+
+    @property
+    def split(self) -> Split:
+        return self.folds.split
+
+    @property
+    def metric(self) -> Metric:
+        return self.ranking.metric
+
+    @property
+    def notes(self) -> list[Note]:
+        notes = list(self.data.notes)
         for entry in self.ranking.entries:
             failed = [trial for trial in entry.tuning.trials if trial.status == "failed"]
             if failed and entry.status == "ok":
                 count = counted(len(failed), "setting")
-                notes.append(f"{count} of {entry.name} failed: {failed[0].reason}")
-        metric = self.study.metric.name
-        labels = self.study.data.labels
-        if metric in ("f1", "precision", "recall"):
-            notes.append(f'The metric {metric} is that of the class "{labels[1]}".')
+                text = f"{count} of {entry.name} failed: {failed[0].reason}"
+                notes.append(warning("settings_failed", text))
+        if self.metric.name in ("f1", "precision", "recall"):
+            text = f'The metric {self.metric.name} is that of the class "{self.data.labels[1]}".'
+            notes.append(info("positive_class", text, self.data.target.name))
         return notes
 
     def line(self, entry: Entry) -> dict[str, Any]:
         """The entry as `--json` gives it."""
-        metric = self.study.metric.name
+        metric = self.metric.name
         scores = entry.evaluated
         return {
             "algorithm": entry.name,
@@ -49,32 +71,31 @@ class Outcome:
             "tied": entry.name in self.ranking.tied,
             "cv": entry.cv or None,
             "train": scores and scores.train,
-            "test": (scores and scores.test) or None,
+            "test": entry.test or None,
             "fit_seconds": entry.fitted and entry.fitted.seconds,
             "predict_seconds": scores and scores.seconds,
             "details": {key: value for key, value in entry.details.items() if key != "loss"},
         }
 
-    def refitted(self) -> Pipeline:
+    def refitted(self) -> Model:
         """The winner on all rows: for service, where the latest rows matter most."""
-        study = self.study
+        split = self.split
         winner = self.ranking.winner
-        rows = np.concatenate([study.split.train, study.split.test])
-        rows = np.random.default_rng(study.job.seed).permutation(rows)
+        rows = np.concatenate([split.train, split.test])
+        rows = np.random.default_rng(split.seed).permutation(rows)
         # Units stay together, so that the target encoder's own folds don't split them.
-        places = np.random.default_rng(study.job.seed).permutation(study.split.units.max() + 1)
-        rows = rows[np.argsort(places[study.split.units[rows]], kind="stable")]
-        split = replace(study.split, train=rows, test=rows[:0], folds=())
-        whole = replace(
-            study, name="refit", split=split, algorithms=(winner.algorithm,), deadline=None
-        )
-        entry = train(whole.normalized().with_words(), winner.tuning)
-        if entry.pipeline is None:
+        places = np.random.default_rng(split.seed).permutation(split.units.max() + 1)
+        rows = rows[np.argsort(places[split.units[rows]], kind="stable")]
+        everything = replace(split, train=rows, test=rows[:0], folds=())
+        whole = refolded(self.folds, everything, "refit", [winner.algorithm])
+        entry = train(replace(whole, budget=None), winner.tuning)
+        if entry.model is None:
             raise RunError(f"Refitting {winner.name} on all rows failed: {entry.reason}")
-        return entry.pipeline
+        return entry.model
 
 
-def conclude(study: Study, entries: list[Entry]) -> Outcome:
-    ranking = rank(study, entries)
-    rechecks = recheck(study, ranking)
-    return Outcome(study, ranking, rechecks, verdict(study, ranking, rechecks))
+def conclude(folds: Folds, entries: list[Entry]) -> Outcome:
+    """Ranks the entries, which come simplest first, and puts the result in words."""
+    ranking = rank(folds.split, entries)
+    rechecks = recheck(folds, ranking)
+    return Outcome(folds, ranking, rechecks, verdict(folds.split, ranking, rechecks))

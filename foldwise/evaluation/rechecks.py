@@ -10,9 +10,14 @@ import pandas as pd
 
 from foldwise.errors import InputError
 from foldwise.evaluation.ranking import Ranking
-from foldwise.schema.dataset import Dataset, group_hashes
-from foldwise.search.folds import Study
-from foldwise.search.tuning import Trial, tune
+from foldwise.job import SplitOptions
+from foldwise.schema.dataset import Dataset
+from foldwise.schema.hashes import group_hashes
+from foldwise.search.folds import Folds
+from foldwise.search.preprocessing import refolded
+from foldwise.search.race import enter
+from foldwise.search.trials import Trial
+from foldwise.search.tuning import tune
 from foldwise.splitting.split import split_rows
 
 Kind = Literal["group", "time"]
@@ -72,9 +77,9 @@ def _subject_likeness(name: str, cells: pd.Series, others: pd.DataFrame, y: np.n
     )
 
 
-def suspects(study: Study) -> list[tuple[str, Kind]]:
-    data = study.data
-    rows = study.split.train[:_ROWS]
+def suspects(folds: Folds) -> list[tuple[str, Kind]]:
+    data = folds.data
+    rows = folds.split.train[:_ROWS]
     table = pd.concat([data.values.take(rows), data.aside.take(rows)], axis=1)
     dates = [column.name for column in data.columns if column.role == "date" and not column.clock]
     numbers = data.values.take(rows).select_dtypes("float").iloc[:, :50]
@@ -97,33 +102,36 @@ def suspects(study: Study) -> list[tuple[str, Kind]]:
     return found
 
 
-def _restudied(study: Study, column: str, kind: Kind) -> Dataset:
+def _declared(folds: Folds, column: str, kind: Kind) -> Dataset:
     """The training rows, with the column declared."""
-    data = study.data
+    data = folds.data
     table = pd.concat([data.values, data.aside], axis=1)
     if kind == "group":
-        return replace(data, groups=group_hashes(table, column)).take(study.split.train)
+        return replace(data, groups=group_hashes(table, column)).take(folds.split.train)
     times = table[column].to_numpy()
-    return replace(data, times=times).take(study.split.train[~np.isnan(times[study.split.train])])
+    return replace(data, times=times).take(folds.split.train[~np.isnan(times[folds.split.train])])
 
 
-def recheck(study: Study, ranking: Ranking) -> list[Recheck]:
+def recheck(folds: Folds, ranking: Ranking) -> list[Recheck]:
     winner = ranking.winner
     baseline = ranking.baseline
-    metric = study.metric
+    metric = ranking.metric
     fixed = replace(winner.algorithm, asked={key: [value] for key, value in winner.setting.items()})
-    folds = min(len(study.split.folds), 10)
+    options = SplitOptions(
+        folds=min(len(folds.split.folds), 10), test_size=0, seed=folds.split.seed
+    )
+    deadline = folds.deadline()
     found = []
-    for number, (column, kind) in enumerate(suspects(study)):
-        if study.deadline and time.monotonic() > study.deadline:
+    for number, (column, kind) in enumerate(suspects(folds)):
+        if deadline and time.monotonic() > deadline:
             break
-        data = _restudied(study, column, kind)
+        data = _declared(folds, column, kind)
         try:
-            split = split_rows(data, folds, 0, study.job.seed)
+            split = split_rows(data, options)
         except InputError:
             continue
-        other = replace(study, name=f"recheck{number}", data=data, split=split, algorithms=(fixed,))
-        if best := tune(other.normalized().with_words(), fixed).best:
+        other = refolded(folds, split, f"recheck{number}", [fixed])
+        if best := tune(other, enter(other, fixed, metric, "exhaustive")).best:
             lead = metric.sign * (winner.cv[metric.name] - baseline.cv[metric.name])
             loss = metric.sign * (winner.cv[metric.name] - best.cv[metric.name])
             worse = ranking.beats_baseline and loss > max(

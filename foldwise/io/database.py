@@ -47,7 +47,7 @@ def _checked_url(source: str) -> sqlalchemy.URL:
     return url
 
 
-def read_query(source: str, query: str | None, most_rows: int | None = None) -> pd.DataFrame:
+def read_query(source: str, query: str | None) -> pd.DataFrame:
     url = _checked_url(source)
     if not query:
         raise InputError('A database needs a query: add --query "SELECT * FROM table".')
@@ -55,7 +55,7 @@ def read_query(source: str, query: str | None, most_rows: int | None = None) -> 
     if len(statements) != 1 or statements[0].get_type() != "SELECT":
         raise InputError("The query must be one SELECT statement: foldwise only reads.")
     try:
-        return _fetch(url, query, most_rows)
+        return _fetch(url, query)
     except ImportError as error:
         extra = ' Install "foldwise[postgres]".' if url.get_backend_name() == "postgresql" else ""
         raise InputError(f"The database's driver is missing ({error.name}).{extra}") from None
@@ -66,7 +66,7 @@ def read_query(source: str, query: str | None, most_rows: int | None = None) -> 
         raise InputError(f"Can't read from the database {url.database}: {reason}") from None
 
 
-def _fetch(url: sqlalchemy.URL, query: str, most_rows: int | None) -> pd.DataFrame:
+def _fetch(url: sqlalchemy.URL, query: str) -> pd.DataFrame:
     engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
     # The transaction is never committed, and a cursor takes nothing but one query.
     with engine.connect() as connection:
@@ -77,12 +77,10 @@ def _fetch(url: sqlalchemy.URL, query: str, most_rows: int | None) -> pd.DataFra
         chunks = []
         rows = 0
         size = 0
-        for part in result.partitions(most_rows or _CHUNK):
+        for part in result.partitions(_CHUNK):
             chunks.append(pd.DataFrame.from_records(part, columns=names, coerce_float=True))
             rows = rows + len(part)
             size = size + chunks[-1].memory_usage(deep=True).sum()
             check_limit("rows", rows, "The query's result")
             check_limit("bytes", size, "The query's result")
-            if most_rows:
-                break
     return pd.concat(chunks, ignore_index=True) if chunks else pd.DataFrame(columns=names)

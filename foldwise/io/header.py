@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from foldwise.estimators.columns import BLANKS, name_key, tidy
-from foldwise.estimators.dates import parse_dates
-from foldwise.estimators.numbers import WRITTEN, parse_numbers
+from foldwise.predictor.columns import BLANKS, name_key, tidy
+from foldwise.predictor.dates import parse_dates
+from foldwise.predictor.numbers import WRITTEN, parse_numbers
 
 TOP_ROWS = 30
 _BODY_ROWS = 1000

@@ -11,6 +11,7 @@ from foldwise.errors import InputError, counted
 from foldwise.io.delimited import too_many_cells
 from foldwise.io.header import TOP_ROWS, Evidence, find_header, sample_of, weigh
 from foldwise.io.table import Table, lines_of, unique_names
+from foldwise.notes import info, warning
 
 _TOTAL = r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|合\s*计|总\s*计|小\s*计|合計)[:：]?\s*"
 _FOOTNOTE = re.compile(r"(?i)[#*]\s|(source|notes?|注|备注|说明|.{0,2}来源)\s*[:：]")
@@ -61,7 +62,7 @@ def lay_out(
     if len(body):
         dropped["without a value"] = gaps[(gaps > body.index[0]) & (gaps < body.index[-1])]
     notes = [
-        f"Left out {counted(len(found), 'row')} {what} ({lines_of(found)})."
+        info("rows_left_out", f"Left out {counted(len(found), 'row')} {what} ({lines_of(found)}).")
         for what, found in dropped.items()
         if len(found)
     ]
@@ -71,7 +72,8 @@ def lay_out(
         spelt, short = _aligned(spelt, filled.loc[body.index], widths[body.index], named, origin)
         if len(short):
             count = counted(len(short), "row")
-            notes.append(f"{count} ended early ({lines_of(short)}); the rest is read as blank.")
+            text = f"{count} ended early ({lines_of(short)}); the rest is read as blank."
+            notes.append(warning("short_rows", text))
     used = (spelt.str.strip() != "") | filled.loc[body.index, grid.columns].any()
     names = unique_names(spelt[used])
     cells = body.loc[:, used]

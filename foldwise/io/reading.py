@@ -15,32 +15,15 @@ import pyarrow
 import pyarrow.parquet
 
 from foldwise.errors import InputError, one_line
-from foldwise.estimators.columns import in_seconds
 from foldwise.io import delimited
 from foldwise.io.layout import lay_out
 from foldwise.io.limits import MOST, check_limit
 from foldwise.io.table import Table, unique_names
-from foldwise.job import Job, ReadOptions, is_url, missing_file
+from foldwise.job import ReadOptions, missing_file
+from foldwise.predictor.columns import in_seconds
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp932", "cp1252"]
 HEAD_BYTES = 2_000_000
-_HEAD_ROWS = 2_000
-
-
-def read_source(job: Job, head: bool = False) -> Table:
-    """The job's table; with `head`, only as much of a large one as shows its columns."""
-    if job.is_example:
-        return _example(job.data)
-    if is_url(job.source):
-        from foldwise.io.database import read_query
-
-        return from_frame(
-            read_query(job.source, job.query, _HEAD_ROWS * head), "the query's result"
-        )
-    if job.query:
-        raise InputError("--query needs a database URL, such as sqlite:///shop.db, as the source.")
-    known = [job.target] if job.target and job.target not in ("first", "last") else []
-    return read_file(Path(job.source), job, known, head)
 
 
 def read_file(
@@ -50,7 +33,16 @@ def read_file(
     head: bool = False,
     separator: str | None = None,
 ) -> Table:
-    """`known` are column names that help to find the header and the sheet."""
+    """The table in a file; with `head`, only as much of a long text as shows its columns.
+
+    `known` are column names that help to find the header and the sheet.
+    """
+    return replace(_read_file(path, options, known, head, separator), options=options)
+
+
+def _read_file(
+    path: Path, options: ReadOptions, known: Collection[str], head: bool, separator: str | None
+) -> Table:
     origin = path.name
     data = _contents(path)
     if data.startswith(b"PAR1"):
@@ -60,13 +52,14 @@ def read_file(
 
         return read_workbook(data, origin, options, known)
     check_limit("rows", max(data.count(b"\n"), data.count(b"\r")) - 1, origin)
-    lines, encoding = _lines(data, options.encoding, origin, head)
+    is_whole = not head or len(data) <= HEAD_BYTES
+    lines, encoding = _lines(data, options.encoding, origin, is_whole)
     del data
     first = next((line.strip() for line in lines if line.strip()), "")
     if not first:
         raise InputError(f"{origin} is empty.")
     if first.startswith('{"') or (first[0] == "{" and first[-1] == "}"):
-        return replace(_json_lines(lines, origin), encoding=encoding)
+        return replace(_json_lines(lines, origin), encoding=encoding, is_whole=is_whole)
     if first == "[" or first.startswith("[{"):
         raise InputError(f"{origin} is one JSON list. Save it as JSON Lines, an object a line.")
     if separator is None:
@@ -80,7 +73,7 @@ def read_file(
             f"Line {line} of {origin} has fewer cells than the others, and with spaces between "
             "columns nothing says which is blank. Write NA in blank cells, or save it as CSV."
         )
-    return replace(table, encoding=encoding, separator=separator)
+    return replace(table, encoding=encoding, separator=separator, is_whole=is_whole)
 
 
 def from_frame(frame: pd.DataFrame, origin: str) -> Table:
@@ -89,7 +82,8 @@ def from_frame(frame: pd.DataFrame, origin: str) -> Table:
     names = unique_names(frame.columns)
     cells = frame.set_axis(names, axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
     cells = cells.assign(**{name: in_seconds(cells[name]) for name in cells.select_dtypes("m")})
-    return Table(cells, origin, dict(zip(names, map(str, frame.columns), strict=True)))
+    headers = dict(zip(names, map(str, frame.columns), strict=True))
+    return Table(cells, origin, headers, has_types=True)
 
 
 def _contents(path: Path) -> bytes:
@@ -113,7 +107,7 @@ def _each_word_once(data: bytes) -> bytes:
     return b" ".join(dict.fromkeys(re.findall(rb"(?:[\x80-\xff][0-9]?[@-~]*)+", data)))
 
 
-def _lines(data: bytes, encoding: str | None, origin: str, head: bool) -> tuple[list[str], str]:
+def _lines(data: bytes, encoding: str | None, origin: str, whole: bool) -> tuple[list[str], str]:
     if not data:
         return [], "utf-8"
     sample = _each_word_once(data)
@@ -128,7 +122,7 @@ def _lines(data: bytes, encoding: str | None, origin: str, head: bool) -> tuple[
         )
     try:
         text = io.TextIOWrapper(io.BytesIO(data), guess, newline="")
-        lines = text.readlines(HEAD_BYTES if head else -1)
+        lines = text.readlines(-1 if whole else HEAD_BYTES)
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"Can't read {origin} as {guess}: {one_line(error)}. Name the right --encoding."
@@ -163,13 +157,3 @@ def _json_lines(lines: list[str], origin: str) -> Table:
         check_limit("columns", len(keys), origin)
     table = from_frame(pd.DataFrame(list(records.values())), origin)
     return replace(table, cells=table.cells.set_axis(list(records)))
-
-
-def _example(name: str) -> Table:
-    from sklearn import datasets
-
-    loader = getattr(datasets, "load_breast_cancer" if name == "cancer" else f"load_{name}")
-    bunch = loader(as_frame=True, **({"scaled": False} if name == "diabetes" else {}))
-    if "target_names" in bunch:
-        bunch.frame["target"] = bunch.target_names[bunch.target]
-    return from_frame(bunch.frame, name)

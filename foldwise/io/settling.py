@@ -1,6 +1,5 @@
 """Waits until a file is no longer being written."""
 
-import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,15 +9,22 @@ import psutil
 
 from foldwise.errors import RunError
 from foldwise.io.table import Table
+from foldwise.notes import progress
 
 # Seconds without a change, and the longest wait; with nobody watching, both are longer.
 _ATTENDED = (3, 60)
 _UNATTENDED = (10, 900)
 
 
-def _state(path: Path) -> tuple[int, int]:
+def stamp_of(path: Path) -> tuple[int, int]:
+    """The size and time of a file, which change when it is written."""
     status = path.stat()
     return status.st_size, status.st_mtime_ns
+
+
+def age_of(stamp: tuple[int, int]) -> float:
+    """The seconds since the file was written."""
+    return time.time() - stamp[1] / 1e9
 
 
 def _has_writer(path: Path) -> bool:
@@ -34,16 +40,17 @@ def _has_writer(path: Path) -> bool:
 
 
 def read_settled(path: Path, read: Callable[[], Table], unattended: bool) -> Table:
+    """What `read` gives once the file has stopped changing."""
     quiet, patience = _UNATTENDED if unattended else _ATTENDED
     started = time.monotonic()
     told = False
     while path.is_file():
-        state = _state(path)
+        state = stamp_of(path)
         # A time stamp in the future says nothing, so the wait is never longer than `quiet`.
-        time.sleep(min(quiet, max(0.0, quiet - (time.time() - state[1] / 1e9))))
-        if _state(path) == state and not (unattended and _has_writer(path)):
+        time.sleep(min(quiet, max(0.0, quiet - age_of(state))))
+        if stamp_of(path) == state and not (unattended and _has_writer(path)):
             table = read()
-            if _state(path) == state:
+            if stamp_of(path) == state:
                 return table
         if time.monotonic() - started > patience:
             raise RunError(
@@ -51,7 +58,7 @@ def read_settled(path: Path, read: Callable[[], Table], unattended: bool) -> Tab
                 "another name, and rename it when it is whole."
             )
         if not told:
-            logging.getLogger("foldwise").info(f"Waiting until {path.name} is no longer written.")
+            progress.info(f"Waiting until {path.name} is no longer written.")
         told = True
         time.sleep(1)
     return read()

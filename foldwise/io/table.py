@@ -6,19 +6,28 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from foldwise.errors import InputError, suggestion
-from foldwise.estimators.columns import name_key
+from foldwise.job import ReadOptions
+from foldwise.notes import Note
+from foldwise.predictor.columns import name_key
 
 
 @dataclass(frozen=True)
 class Table:
+    """The cells of a file, query or DataFrame, and how they were read."""
+
     cells: pd.DataFrame  # its index holds the line numbers that messages give
     origin: str
     headers: dict[str, str] = field(default_factory=dict)  # name to spelling; empty if headerless
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     encoding: str | None = None
     separator: str | None = None
     positions: tuple[int, ...] = ()  # of its columns in the file, which may have empty ones too
     width: int = 0  # with those
+    options: ReadOptions = field(default_factory=ReadOptions)
+    target: str | None = None  # as it was named when the table was read
+    has_types: bool = False  # whether the source tells the text "1" from the number 1
+    is_whole: bool = True  # false for the head of a large file
+    stamp: tuple[int, int] | None = None  # a file's size and time, when it was read
 
     def lookup(self, wanted: str) -> str | None:
         """The column of that name, whatever its case and padding."""
@@ -58,4 +67,6 @@ def unique_names(headers: Iterable[object]) -> list[str]:
 def lines_of(numbers: Iterable[int], most: int = 3) -> str:
     """Where something is: "line 4", "lines 4, 9, 12, …"."""
     found = [str(number) for number in numbers]
-    return f"line{'s' * (len(found) > 1)} {', '.join(found[:most])}{', …' * (len(found) > most)}"
+    noun = "lines" if len(found) > 1 else "line"
+    more = ["…"] if len(found) > most else []
+    return f"{noun} {', '.join(found[:most] + more)}"

@@ -10,12 +10,13 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from foldwise.errors import InputError, one_line, quoted, suggestion
-from foldwise.estimators.columns import name_key
 from foldwise.io.header import TOP_ROWS
 from foldwise.io.layout import lay_out
 from foldwise.io.limits import check_limit
 from foldwise.io.table import Table
 from foldwise.job import ReadOptions
+from foldwise.notes import info
+from foldwise.predictor.columns import name_key
 
 
 def read_workbook(data: bytes, origin: str, options: ReadOptions, known: Collection[str]) -> Table:
@@ -45,7 +46,8 @@ def read_workbook(data: bytes, origin: str, options: ReadOptions, known: Collect
     cells = cells.set_axis(table.cells.columns, axis=1).apply(_typed)
     notes = table.notes
     if others := [name for name, rows in sheets.items() if name != chosen and len(rows)]:
-        notes = (f'Read the sheet "{chosen}", not {quoted(others)}; --sheet picks another.', *notes)
+        text = f'Read the sheet "{chosen}", not {quoted(others)}; --sheet picks another.'
+        notes = (info("sheet_chosen", text), *notes)
     return replace(table, cells=cells, notes=notes)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.errors import InputError, one_line, suggestion
-from foldwise.estimators.numbers import PLAIN
+from foldwise.predictor.numbers import PLAIN
 from foldwise.workspace import replacing
 
 FORMATS = (".csv", ".xlsx", ".parquet")

@@ -8,7 +8,7 @@ import numpy as np
 
 from foldwise.evaluation.outcome import Outcome
 from foldwise.io.table import Table
-from foldwise.scoring.metrics import Predictions
+from foldwise.predictor.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Subject:
     def held_out(self) -> tuple[np.ndarray, Predictions, str]:
         """The winner's predictions for rows that it didn't learn from, and what those rows are."""
         winner = self.outcome.ranking.winner
-        split = self.outcome.study.split
+        split = self.outcome.split
         if winner.evaluated and winner.evaluated.predicted:
             return split.test, winner.evaluated.predicted, "test rows"
-        assert winner.tuning.held_out
-        return split.validated, winner.tuning.held_out, "rows held out in cross-validation"
+        assert winner.tuning.out_of_fold
+        return split.validated, winner.tuning.out_of_fold, "rows held out in cross-validation"

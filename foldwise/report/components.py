@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 
-from foldwise.estimators.features import joined
-from foldwise.estimators.words import Tally
+from foldwise.predictor.features import joined
+from foldwise.predictor.words import Tally
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import (
     BLUE,
@@ -30,16 +30,15 @@ _KEPT_SHARE = 0.5
 
 
 def principal_components(subject: Subject) -> Iterator[Block]:
-    study = subject.outcome.study
-    assert study.normalizer
-    data = study.data
-    rows = study.split.train[:_ROWS]
-    words = study.words if study.words is not None and study.words.topics else None
+    folds = subject.outcome.folds
+    data = folds.data
+    rows = folds.split.train[:_ROWS]
+    words = folds.words if folds.words is not None and folds.words.topics else None
     if len(data.columns) <= 2 and words is None:
         return
     values = data.values.take(rows)
     # Fitted again, since only `fit_transform` keeps a row's own target out of its target means.
-    table = clone(study.normalizer).fit_transform(values, data.y[rows])
+    table = clone(folds.normalizer).fit_transform(values, data.y[rows])
     X = joined(table, words and words.blocks(Tally.of(values, words.names))["dense"])
     if min(X.shape) < 3:
         return
@@ -74,8 +73,8 @@ def principal_components(subject: Subject) -> Iterator[Block]:
 
 def _images(subject: Subject) -> np.ndarray | None:
     """The training rows as square pictures, if neighbouring columns look like pixels."""
-    data = subject.outcome.study.data
-    rows = subject.outcome.study.split.train[:_ROWS]
+    data = subject.outcome.data
+    rows = subject.outcome.split.train[:_ROWS]
     names = [name for name, role in data.roles.items() if role in ("number", "constant")]
     side = isqrt(len(names))
     if side < 8 or side**2 != len(names) or data.texts:

@@ -10,18 +10,18 @@ from foldwise.evaluation.entries import Entry
 from foldwise.report.blocks import Block, Subject, bars
 from foldwise.report.charts import BLUE, INK, ORANGE, at_least, axes, chart, colour, tick
 from foldwise.result import format_score
-from foldwise.search.folds import Study
-from foldwise.search.tuning import Trial
+from foldwise.search.folds import Folds
+from foldwise.search.trials import Trial
 
 _TAUGHT = ("knn", "decision_tree", "polynomial", "ridge")
 _MOST_CHARTS = 4
 
 
 def learning_curve(subject: Subject, curve: Curve) -> Iterator[Block]:
-    plot = axes("training rows", subject.outcome.study.metric.name)
+    plot = axes("training rows", subject.outcome.metric.name)
     plot.plot(curve.rows, curve.train, "o-", color=ORANGE)
     plot.plot(curve.rows, curve.validation, "D-", color=BLUE)
-    metric = subject.outcome.study.metric
+    metric = subject.outcome.metric
     worst = 2 * subject.outcome.ranking.baseline.cv[metric.name]
     if metric.sign < 0 and max(curve.validation) > worst > curve.validation[-1]:
         plot.set_ylim(0, worst)
@@ -36,7 +36,7 @@ def learning_curve(subject: Subject, curve: Curve) -> Iterator[Block]:
 
 
 def bias_and_variance(subject: Subject, parts: BiasVariance) -> Iterator[Block]:
-    classes = bool(subject.outcome.study.data.labels)
+    classes = bool(subject.outcome.data.labels)
     rows = [
         (name, size, f"{size:.1%}" if classes else format_score(size))
         for name, size in (("bias and noise", parts.bias), ("variance", parts.variance))
@@ -51,36 +51,36 @@ def bias_and_variance(subject: Subject, parts: BiasVariance) -> Iterator[Block]:
 
 
 def complexity(subject: Subject) -> Iterator[Block]:
-    study = subject.outcome.study
+    folds = subject.outcome.folds
     entries = subject.outcome.ranking.entries
-    tuned = [entry for entry in entries if entry.status == "ok" and _varied(study, entry)]
+    tuned = [entry for entry in entries if entry.status == "ok" and _varied(folds, entry)]
     tuned.sort(key=lambda entry: (entry is not entries[0], entry.name not in _TAUGHT))
     for entry in tuned[:_MOST_CHARTS]:
-        yield _against_complexity(study, entry)
+        yield _against_complexity(folds, entry)
 
 
-def _varied(study: Study, entry: Entry) -> list[str]:
+def _varied(folds: Folds, entry: Entry) -> list[str]:
     """The keys with several values, the one that measures complexity first."""
-    grid = entry.algorithm.grid(study.problem)
+    grid = entry.algorithm.grid(folds.problem)
     keys = [key for key in grid if len(grid[key]) > 1]
     return sorted(keys, key=lambda key: (key != entry.algorithm.complexity, -len(grid[key])))
 
 
-def _against_complexity(study: Study, entry: Entry) -> Block:
-    metric = study.metric.name
-    (key, *others) = _varied(study, entry)
-    grid = entry.algorithm.grid(study.problem)
+def _against_complexity(folds: Folds, entry: Entry) -> Block:
+    metric = entry.tuning.metric.name
+    (key, *others) = _varied(folds, entry)
+    grid = entry.algorithm.grid(folds.problem)
     second = others[:1]
     rest = without(entry.setting, key, *second)
     trials = [t for t in entry.tuning.trials if t.cv and without(t.setting, key, *second) == rest]
     # Settings that the race dropped are only comparable on the folds that all of them reached.
-    folds = set.intersection(*(set(trial.scores) for trial in trials))
-    whole = len(folds) == len(study.split.folds)
+    reached = set.intersection(*(set(trial.scores) for trial in trials))
+    whole = len(reached) == len(folds.split.folds)
 
     def score(trial: Trial) -> float:
-        if whole or len(study.split.folds) > 20:
+        if whole or len(folds.split.folds) > 20:
             return trial.cv.get(metric, np.nan)
-        return float(np.mean([trial.scores[fold].get(metric, np.nan) for fold in folds]))
+        return float(np.mean([trial.scores[fold].get(metric, np.nan) for fold in reached]))
 
     plot = axes(f"{key} (simpler on the left)", metric)
     legend = []
@@ -104,7 +104,7 @@ def _against_complexity(study: Study, entry: Entry) -> Block:
     step = len(values) // 10 + 1
     plot.set_xticks(range(0, len(values), step), list(map(str, values[::step])))
     scores = np.array(list(map(score, trials)))
-    if study.metric.sign < 0 and np.nanmax(scores) > 30 * np.nanmin(scores) > 0:
+    if entry.tuning.metric.sign < 0 and np.nanmax(scores) > 30 * np.nanmin(scores) > 0:
         plot.set_yscale("log")
         plot.yaxis.set_major_formatter(tick)
         plot.minorticks_off()
@@ -113,7 +113,7 @@ def _against_complexity(study: Study, entry: Entry) -> Block:
     where = (
         "all folds"
         if whole
-        else f"the {len(folds)} of {len(study.split.folds)} folds that every setting ran on"
+        else f"the {len(reached)} of {len(folds.split.folds)} folds that every setting ran on"
     )
     caption = f"Validation score on {where}. The ring is the setting that was chosen."
     return chart(f"Complexity of {entry.name}", plot, caption, legend)

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from foldwise.evaluation.details import inner_estimator, own_units
 from foldwise.evaluation.entries import Entry
+from foldwise.predictor.model import Member
 from foldwise.report import charts
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import GREY, INK, axes, canvas, chart, class_legend, colour, points, svg
@@ -22,15 +23,15 @@ _CURVES = ("linear_regression", "polynomial", "ridge")
 
 
 def _sample(subject: Subject, width: int) -> tuple[pd.DataFrame, np.ndarray] | None:
-    study = subject.outcome.study
-    if [column.role for column in study.data.columns] != ["number"] * width:
+    folds = subject.outcome.folds
+    if [column.role for column in folds.data.columns] != ["number"] * width:
         return None
-    values = study.data.values.take(study.split.train[:_MOST_POINTS]).dropna()
-    return (values, study.data.y[values.index]) if len(values) > 1 else None
+    values = folds.data.values.take(folds.split.train[:_MOST_POINTS]).dropna()
+    return (values, folds.data.y[values.index]) if len(values) > 1 else None
 
 
 def _scored(subject: Subject) -> list[Entry]:
-    return [entry for entry in subject.outcome.ranking.entries if entry.pipeline is not None]
+    return [entry for entry in subject.outcome.ranking.entries if entry.model is not None]
 
 
 def _span(cells: pd.Series, steps: int, margin: float = 0.06) -> np.ndarray:
@@ -44,18 +45,18 @@ def _plane(values: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
     return across, up, pd.DataFrame(mesh, columns=values.columns)
 
 
-def _step(entry: Entry, name: str) -> Any:
-    assert entry.pipeline is not None
-    return entry.pipeline[name]
+def _member(entry: Entry) -> Member:
+    assert entry.model is not None
+    return entry.model.member
 
 
 def regions(subject: Subject) -> Iterator[Block]:
     if (sample := _sample(subject, 2)) is None:
         return
     (values, y) = sample
-    study = subject.outcome.study
+    folds = subject.outcome.folds
     tiles = []
-    labels = study.data.labels
+    labels = folds.data.labels
     (across, up, mesh) = _plane(values)
     tints = ListedColormap([colour(n) for n in range(len(labels))]) if labels else "viridis"
     scale = {
@@ -66,7 +67,7 @@ def regions(subject: Subject) -> Iterator[Block]:
     for entry in _scored(subject):
         if entry.name == "baseline" or entry.fitted is None:
             continue
-        guess = entry.fitted.estimator.predict(_step(entry, "features").transform(mesh))
+        guess = _member(entry).predictions(mesh, len(labels)).values
         plot = canvas()
         extent = (across[0], across[-1], up[0], up[-1])
         look = {
@@ -88,7 +89,9 @@ def regions(subject: Subject) -> Iterator[Block]:
             plot.scatter(
                 *values.to_numpy().T, c=y, s=10, edgecolors="white", linewidths=0.3, **scale
             )
-        tiles.append((svg(plot), f"{entry.name} · {format_score(entry.cv[study.metric.name])}"))
+        tiles.append(
+            (svg(plot), f"{entry.name} · {format_score(entry.cv[subject.outcome.metric.name])}")
+        )
     first, second = values.columns
     caption = f"Across: {first}. Up: {second}. Dots are training rows, figures are cv scores."
     title = "Decision regions" if labels else "Predictions over the plane"
@@ -98,7 +101,7 @@ def regions(subject: Subject) -> Iterator[Block]:
 def _two_class_plot(subject: Subject, name: str) -> tuple[Entry, Any, pd.DataFrame] | None:
     entry = next((entry for entry in _scored(subject) if entry.name == name), None)
     sample = _sample(subject, 2)
-    if entry is None or sample is None or len(subject.outcome.study.data.labels) != 2:
+    if entry is None or sample is None or len(subject.outcome.data.labels) != 2:
         return None
     plot = axes(*sample[0].columns)
     points(plot, sample[0].to_numpy()[:, 0], sample[0].to_numpy()[:, 1], sample[1])
@@ -109,15 +112,14 @@ def perceptron_steps(subject: Subject) -> Iterator[Block]:
     if (found := _two_class_plot(subject, "perceptron")) is None:
         return
     (entry, plot, values) = found
-    study = subject.outcome.study
-    assert entry.pipeline
+    folds = subject.outcome.folds
     across, up, mesh = _plane(values)
-    features = entry.pipeline["features"]
-    model = inner_estimator(entry.pipeline)
-    rows = study.split.train[:20_000]
+    features = _member(entry).features
+    model = inner_estimator(_member(entry))
+    rows = folds.split.train[:20_000]
     grid = features.transform(mesh)
-    X = features.transform(study.data.values.take(rows))
-    y = study.data.y[rows]
+    X = features.transform(folds.data.values.take(rows))
+    y = folds.data.y[rows]
     epochs = np.unique(np.linspace(1, model.n_iter_, min(model.n_iter_, _MOST_EPOCHS), dtype=int))
     for epoch in epochs:
         # With the same seed, a shorter fit is the beginning of the longer one.
@@ -129,7 +131,7 @@ def perceptron_steps(subject: Subject) -> Iterator[Block]:
         )
         plot.contour(across, up, side.reshape(_SIDE, _SIDE), [0], **look)
     legend = [
-        *class_legend(study.data.labels),
+        *class_legend(folds.data.labels),
         (GREY, "earlier epochs"),
         (INK, f"epoch {epochs[-1]}"),
     ]
@@ -141,7 +143,7 @@ def margin(subject: Subject) -> Iterator[Block]:
     if (found := _two_class_plot(subject, "svm_linear")) is None:
         return
     entry, plot, values = found
-    linear = own_units(entry.pipeline)
+    linear = own_units(_member(entry))
     assert linear is not None
     across, up, mesh = _plane(values)
     side = (mesh.to_numpy() @ linear[0][0, :2] + linear[1][0]).reshape(_SIDE, _SIDE)
@@ -152,13 +154,11 @@ def margin(subject: Subject) -> Iterator[Block]:
     caption = (
         f"The band is 2/‖w‖ = {format_score(entry.details.get('margin'))} wide, in scaled units."
     )
-    yield chart(
-        "The linear SVM's margin", plot, caption, class_legend(subject.outcome.study.data.labels)
-    )
+    yield chart("The linear SVM's margin", plot, caption, class_legend(subject.outcome.data.labels))
 
 
 def fitted_curves(subject: Subject) -> Iterator[Block]:
-    data = subject.outcome.study.data
+    data = subject.outcome.data
     if data.labels or (sample := _sample(subject, 1)) is None:
         return
     (values, y) = sample
@@ -170,9 +170,9 @@ def fitted_curves(subject: Subject) -> Iterator[Block]:
     plot.plot(values[name], y, "o", color=GREY, mew=0, ms=4.5)
     drawn = [entry for entry in entries if entry is entries[0] or entry.name in _CURVES]
     for position, entry in enumerate(drawn):
-        X = _step(entry, "features").transform(pd.DataFrame({name: along}))
+        curve = _member(entry).predictions(pd.DataFrame({name: along}), 0).values
         width = 2.2 if position == 0 else 1.2
-        plot.plot(along, _step(entry, "model").predict(X), color=colour(position), lw=width)
+        plot.plot(along, curve, color=colour(position), lw=width)
         legend.append((colour(position), entry.name))
     plot.set_ylim(*_span(pd.Series(y), 2, margin=0.2))
     yield chart("The fitted curves", plot, "Dots are training rows.", legend)

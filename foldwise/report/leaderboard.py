@@ -13,7 +13,7 @@ from foldwise.report.charts import BLUE, GREY, INK, ORANGE, at_least, axes, char
 def _rows(subject: Subject) -> tuple[list[Entry], Any, str]:
     """Algorithms that are far behind would squeeze the others together, so they are left out."""
     ranking = subject.outcome.ranking
-    metric = subject.outcome.study.metric
+    metric = subject.outcome.metric
     entries = [entry for entry in ranking.entries if entry.status == "ok"]
     gaps = np.abs([entry.cv[metric.name] - entries[0].cv[metric.name] for entry in entries])
     usual = max(np.quantile(gaps, 0.75, method="lower"), entries[0].spread(metric.name) or 0)
@@ -30,11 +30,11 @@ def _rows(subject: Subject) -> tuple[list[Entry], Any, str]:
 
 
 def fold_scores(subject: Subject) -> Iterator[Block]:
-    study = subject.outcome.study
-    if len(study.split.folds) > 20:
+    folds = subject.outcome.folds
+    if len(folds.split.folds) > 20:
         return
     entries, plot, left_out = _rows(subject)
-    scores = np.array([entry.fold_scores(study.metric.name) for entry in entries])
+    scores = np.array([entry.fold_scores(subject.outcome.metric.name) for entry in entries])
     plot.plot(
         scores.ravel(),
         np.repeat(range(len(entries)), scores.shape[1]),
@@ -43,15 +43,15 @@ def fold_scores(subject: Subject) -> Iterator[Block]:
         mew=0,
         alpha=0.7,
     )
-    means = [entry.cv[study.metric.name] for entry in entries]
+    means = [entry.cv[subject.outcome.metric.name] for entry in entries]
     plot.plot(means, range(len(entries)), "D", color=BLUE, ms=5)
-    overall = "all folds together" if study.split.pooled else "their mean"
+    overall = "all folds together" if folds.split.pooled else "their mean"
     caption = f"Where the dots of two algorithms overlap, their order may be luck.{left_out}"
     yield chart("Score on each fold", plot, caption, [(GREY, "one fold"), (BLUE, overall)])
 
 
 def training_against_validation(subject: Subject) -> Iterator[Block]:
-    metric = subject.outcome.study.metric.name
+    metric = subject.outcome.metric.name
     entries, plot, left_out = _rows(subject)
     train = [entry.evaluated.train.get(metric, np.nan) for entry in entries if entry.evaluated]
     validation = [entry.cv[metric] for entry in entries]

@@ -22,7 +22,7 @@ def _commonest(y: np.ndarray, most: int) -> np.ndarray:
 
 
 def confusion(subject: Subject) -> Iterator[Block]:
-    data = subject.outcome.study.data
+    data = subject.outcome.data
     if not data.labels:
         return
     rows, predicted, which = subject.held_out
@@ -32,10 +32,9 @@ def confusion(subject: Subject) -> Iterator[Block]:
     labels = [str(data.labels[position]) for position in classes]
     counts = metrics.confusion_matrix(y, guess, labels=classes)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    cut = f" Only the {_MOST_CLASSES} commonest classes are shown." * (
-        len(data.labels) > _MOST_CLASSES
-    )
-    caption = f"{len(y):,} {which}. Each line is a true class, each column a predicted one.{cut}"
+    caption = f"{len(y):,} {which}. Each line is a true class, each column a predicted one."
+    if len(data.labels) > _MOST_CLASSES:
+        caption += f" Only the {_MOST_CLASSES} commonest classes are shown."
     content = {"labels": labels, "counts": counts.tolist(), "shares": shares.tolist()}
     yield Block("matrix", "Confusion matrix", content, caption, wide=len(labels) > 10)
     figures = metrics.precision_recall_fscore_support(y, guess, labels=classes, zero_division=0)
@@ -53,7 +52,7 @@ def confusion(subject: Subject) -> Iterator[Block]:
 
 
 def curves(subject: Subject) -> Iterator[Block]:
-    data = subject.outcome.study.data
+    data = subject.outcome.data
     rows, predicted, _ = subject.held_out
     y = data.y[rows]
     if predicted.scores is None or len(np.unique(y)) < 2:
@@ -91,7 +90,7 @@ def curves(subject: Subject) -> Iterator[Block]:
 
 
 def residuals(subject: Subject) -> Iterator[Block]:
-    data = subject.outcome.study.data
+    data = subject.outcome.data
     if data.labels:
         return
     rows, predicted, which = subject.held_out
@@ -114,7 +113,7 @@ def _cell(value: object) -> str:
 
 def worst_rows(subject: Subject, leading: list[str]) -> Iterator[Block]:
     """`leading` are the columns that matter most."""
-    data = subject.outcome.study.data
+    data = subject.outcome.data
     rows, predicted, which = subject.held_out
     y = data.y[rows]
     guess = predicted.values

@@ -10,18 +10,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from foldwise.errors import one_line
 from foldwise.evaluation import diagnostics
 from foldwise.evaluation.outcome import Outcome
-from foldwise.io.table import Table
+from foldwise.notes import Note, warning
+from foldwise.predictor.model import quietly
 from foldwise.report import components, fit, geometry, leaderboard, mistakes, reliance
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import STYLE
 from foldwise.result import Result, format_score
-from foldwise.search.fitting import quietly
 
 
 class _Drawing:
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
-        self.lost: list[str] = []
+        self.lost: list[Note] = []
 
     def __call__(self, *pictures: Callable[..., Iterable[Block]], given: Any = None) -> list[Block]:
         blocks: list[Block] = []
@@ -35,7 +35,8 @@ class _Drawing:
                 blocks.extend(picture(self.subject, *numbers))
             except Exception as error:
                 name = picture.__name__.replace("_", " ")
-                self.lost.append(f'The report lacks the picture "{name}": {one_line(error)}.')
+                text = f'The report lacks the picture "{name}": {one_line(error)}.'
+                self.lost.append(warning("picture_failed", text))
         return blocks
 
 
@@ -44,15 +45,15 @@ def _known(future: Future[Any] | None) -> Any:
 
 
 def _sections(draw: _Drawing) -> tuple[dict[str, list[Block]], str | None]:
-    study = draw.subject.outcome.study
+    folds = draw.subject.outcome.folds
     winner = draw.subject.outcome.ranking.winner
     if winner.name == "baseline":
         return {"errors": draw(mistakes.confusion, mistakes.residuals)} | _general(draw), None
     # Workers refit the winner while this thread draws.
     with ThreadPoolExecutor() as threads:
-        shuffled = threads.submit(diagnostics.importances, study, winner)
-        curve = threads.submit(diagnostics.learning_curve, study, winner)
-        parts = threads.submit(diagnostics.bias_variance, study, winner)
+        shuffled = threads.submit(diagnostics.importances, folds, winner)
+        curve = threads.submit(diagnostics.learning_curve, folds, winner)
+        parts = threads.submit(diagnostics.bias_variance, folds, winner)
         sections = _general(draw)
         errors = draw(mistakes.confusion, mistakes.curves, mistakes.residuals)
         relied = draw(reliance.coefficients, reliance.marking_words)
@@ -65,7 +66,7 @@ def _sections(draw: _Drawing) -> tuple[dict[str, list[Block]], str | None]:
         + draw(fit.bias_and_variance, given=parts)
         + complexity
     )
-    return sections, diagnostics.advice(study, winner, _known(curve), _known(parts))
+    return sections, diagnostics.advice(folds, winner, _known(curve), _known(parts))
 
 
 def _general(draw: _Drawing) -> dict[str, list[Block]]:
@@ -87,9 +88,10 @@ def _general(draw: _Drawing) -> dict[str, list[Block]]:
 
 
 def write_report(
-    outcome: Outcome, result: Result, validation: dict[str, Any], table: Table
-) -> tuple[str, list[str]]:
+    outcome: Outcome, result: Result, validation: dict[str, Any]
+) -> tuple[str, list[Note]]:
     """The page, and a note for each picture that it lacks."""
+    table = outcome.data.table
     draw = _Drawing(Subject(outcome, table))
     with quietly(), matplotlib.rc_context(STYLE):
         sections, advice = _sections(draw)
@@ -100,8 +102,8 @@ def write_report(
     page = templates.get_template("report.html").render(
         result=result,
         origin=table.origin,
-        target=outcome.study.data.target.name,
-        folds=len(outcome.study.split.folds),
+        target=outcome.data.target.name,
+        folds=len(outcome.split.folds),
         baseline=outcome.ranking.baseline.cv[result.metric],
         validation=validation,
         sections=sections,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from foldwise.estimators.words import CAPITALS, Tally
 from foldwise.evaluation.details import feature_names, own_units
+from foldwise.predictor.words import CAPITALS, Tally
 from foldwise.report.blocks import Block, Subject, bars
 
 _MOST_BARS = 15
@@ -20,55 +20,57 @@ def _figure(value: float, digits: int) -> str:
 
 
 def importance(subject: Subject, found: pd.DataFrame) -> Iterator[Block]:
-    study = subject.outcome.study
-    which = "test rows" if len(study.split.test) else "training rows, since none were held out"
+    folds = subject.outcome.folds
+    which = "test rows" if len(folds.split.test) else "training rows, since none were held out"
     rows = [
         (str(name), max(loss, 0), _figure(loss, 3))
         for name, loss in found["loss"].head(_MOST_BARS).items()
     ]
+    metric = subject.outcome.metric.name
     caption = (
-        f"What the winner's {study.metric.name} loses when a column is shuffled, on {which}. "
+        f"What the winner's {metric} loses when a column is shuffled, on {which}. "
         "Columns that say the same thing share the credit."
     )
     yield bars("Permutation importance", rows, caption)
 
 
 def coefficients(subject: Subject) -> Iterator[Block]:
-    study = subject.outcome.study
-    assert study.normalizer
-    names = feature_names(study.normalizer)
-    labels = study.data.labels
+    folds = subject.outcome.folds
+    names = feature_names(folds.normalizer)
+    labels = folds.data.labels
     ranking = subject.outcome.ranking
-    metric = study.metric.name
+    metric = subject.outcome.metric.name
     scores = ranking.winner.cv[metric], ranking.baseline.cv[metric]
-    for entry in ranking.entries if names else ():
-        if entry.pipeline is None or (linear := own_units(entry.pipeline)) is None:
+    if not names:
+        return
+    for entry in ranking.entries:
+        if entry.model is None or (linear := own_units(entry.model.member)) is None:
             continue
         if abs(scores[0] - entry.cv[metric]) > 2 / 3 * abs(scores[0] - scores[1]):
             return  # no straight line comes near the winner, so its weights would mislead
         # A training row's target mean holds its own target, which would overstate its spread.
-        rows = study.split.test if len(study.split.test) >= 30 else study.split.train
-        sample = study.normalizer.transform(study.data.values.take(rows[:2000]))
+        rows = folds.split.test if len(folds.split.test) >= 30 else folds.split.train
+        sample = folds.normalizer.transform(folds.data.values.take(rows[:2000]))
         spread = sample.std(axis=0, dtype="float64")
-        if (scaler := study.normalizer.scaler_) is not None:
-            unscaled = scaler.inverse_transform(sample[:, : study.normalizer.n_scaled_])
-            spread[: study.normalizer.n_scaled_] = unscaled.std(axis=0)
+        if (scaler := folds.normalizer.scaler_) is not None:
+            unscaled = scaler.inverse_transform(sample[:, : folds.normalizer.n_scaled_])
+            spread[: folds.normalizer.n_scaled_] = unscaled.std(axis=0)
         for position, (weights, intercept) in enumerate(list(zip(*linear, strict=True))[:3]):
             effects = weights[: len(names)] * spread
             top = np.argsort(-np.abs(effects), kind="stable")[:_MOST_BARS]
             towards = ""
             if labels:
-                classes = entry.pipeline["model"].classes_
-                label = classes[1 if len(classes) == 2 else position]
-                towards = f", towards {study.data.target.name} = {label}"
+                classes = entry.model.member.estimator.classes_
+                label = labels[classes[1 if len(classes) == 2 else position]]
+                towards = f", towards {folds.data.target.name} = {label}"
             caption = (
                 f"Figures are per unit of the column; the intercept is {_figure(intercept, 6)}. "
                 "Bars show the effect of a typical change."
             )
-            caption += " This is the best linear model, not the winner." * (
-                entry is not ranking.winner
-            )
-            caption += " Only the first three classes are shown." * (len(linear[1]) > 3)
+            if entry is not ranking.winner:
+                caption += " This is the best linear model, not the winner."
+            if len(linear[1]) > 3:
+                caption += " Only the first three classes are shown."
             lines = [(names[n], effects[n], _figure(weights[n], 4)) for n in top]
             yield bars(f"Coefficients of {entry.name}{towards}", lines, caption)
         return
@@ -76,8 +78,8 @@ def coefficients(subject: Subject) -> Iterator[Block]:
 
 def marking_words(subject: Subject) -> Iterator[Block]:
     """Log odds over their standard error (Monroe, Colaresi and Quinn, 2008)."""
-    data = subject.outcome.study.data
-    rows = subject.outcome.study.split.train[:_ROWS]
+    data = subject.outcome.data
+    rows = subject.outcome.split.train[:_ROWS]
     if not (data.texts and data.labels):
         return
     tally = Tally.of(data.values.take(rows), data.texts)

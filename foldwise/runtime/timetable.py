@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from cronsim import CronSim, CronSimError
 from tzlocal import get_localzone_name
 
-from foldwise.errors import InputError, suggestion
+from foldwise.errors import InputError, did_you_mean
 from foldwise.job import Job
 
 _EXAMPLE = 'such as cron = "0 3 * * *" for three every night'
@@ -18,8 +18,8 @@ def zone_of(job: Job) -> ZoneInfo:
         name = job.timezone or get_localzone_name() or "UTC"
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        hint = suggestion(job.timezone or "", available_timezones())
-        hint = hint if hint.startswith("Did") else 'Name one such as "Asia/Shanghai".'
+        hint = did_you_mean(job.timezone or "", available_timezones())
+        hint = hint or 'Name one such as "Asia/Shanghai".'
         zone = repr(job.timezone) if job.timezone else "taken from this machine"
         raise InputError(f'"timezone" can\'t be {zone}. {hint}') from None
 

@@ -1,15 +1,16 @@
 """Spellings that one cell leaves open (1,234 and 01/02/2024), settled from the others."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
 
 from foldwise.errors import InputError
-from foldwise.estimators.dates import OPEN_ORDER
-from foldwise.estimators.numbers import WRITTEN
 from foldwise.job import ReadOptions
+from foldwise.predictor.columns import Column
+from foldwise.predictor.dates import OPEN_ORDER
+from foldwise.predictor.numbers import WRITTEN
 
 
 def _proof(mark: str, other: str) -> str:
@@ -89,6 +90,14 @@ class Conventions:
         decimals = {name: decimal_clues(cells) for name, cells in texts.items()}
         orders = {name: order_clues(cells) for name, cells in texts.items()}
         return cls(options, origin, separator == ";", decimals, orders)
+
+    def settled(self, column: Column, resaved: bool = False) -> Column:
+        """The column with a decimal mark or a date order. One that it has already comes first."""
+        if column.role == "number":
+            return replace(column, decimal=self.decimal(column.name, column.decimal, resaved))
+        if column.role == "date":
+            return replace(column, day_first=self.day_first(column.name, column.day_first))
+        return column
 
     def decimal(self, name: str, trained: str | None = None, resaved: bool = False) -> str | None:
         """The column's decimal mark, or None if no cell depends on it.

@@ -7,23 +7,53 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from foldwise.estimators.columns import Column
+from foldwise.io.table import Table
 from foldwise.job import Task
+from foldwise.notes import Note
+from foldwise.predictor.columns import Column, distinct_cells, level_keys
+from foldwise.predictor.schema import Schema
+from foldwise.schema.choices import Choices
+from foldwise.schema.hashes import row_hashes
+from foldwise.schema.typed import TypedTable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dataset:
+    """The usable rows of a table, as parsed features and a target."""
+
     values: pd.DataFrame  # parsed features, in the order of `columns`
-    columns: tuple[Column, ...]
-    target: Column
     y: np.ndarray  # numbers, or positions in `labels`
-    labels: tuple[Any, ...]  # empty for regression
+    schema: Schema
     roles: dict[str, str]  # every column of the table, in its order
-    rows: np.ndarray  # each row's position in the table that was read
+    choices: Choices
+    typed: TypedTable  # the whole table
+    rows: np.ndarray  # each row's position in that table
     aside: pd.DataFrame  # parsed identifiers and ignored columns
+    ignored_features: tuple[str, ...] = ()  # those ignored columns that would have been features
     groups: np.ndarray | None = None  # a hash of each row's group
     times: np.ndarray | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+    def __repr__(self) -> str:
+        size = f"{len(self.y):,} rows and {len(self.columns):,} features"
+        return f'<{size} for the {self.task} of "{self.target.name}">'
+
+    @property
+    def table(self) -> Table:
+        return self.typed.table
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.schema.inputs
+
+    @property
+    def target(self) -> Column:
+        return self.schema.target
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        """The classes; none for regression."""
+        return self.schema.labels
 
     @property
     def task(self) -> Task:
@@ -33,12 +63,14 @@ class Dataset:
     def texts(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns if column.role == "text")
 
-    def noting(self, *notes: str) -> Self:
+    def noting(self, *notes: Note) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 
     def digest(self) -> str:
         """Changes with any cell that a run can see, but not with how the file was saved."""
-        digest = hashlib.sha256(repr((self.roles, self.labels, self.columns)).encode())
+        digest = hashlib.sha256(
+            repr((self.roles, self.labels, self.schema.categories, self.columns)).encode()
+        )
         cells = (row_hashes(self.values), row_hashes(self.aside), self.y, self.rows)
         for part in (*cells, self.groups, self.times):
             digest.update(b"" if part is None else np.ascontiguousarray(part).tobytes())
@@ -56,47 +88,28 @@ class Dataset:
         )
 
     def without(self, names: list[str], role: str) -> Self:
+        """With some features set aside under another role."""
+        inputs = tuple(column for column in self.columns if column.name not in names)
         return replace(
             self,
             values=self.values.drop(columns=names),
-            columns=tuple(column for column in self.columns if column.name not in names),
+            schema=replace(self.schema, inputs=inputs),
             roles=self.roles | dict.fromkeys(names, role),
         )
 
+    def with_ignored(self) -> Self:
+        """The features as they would be if no column were ignored."""
+        wanted = {*self.values, *self.ignored_features}
+        inputs = tuple(column for name, column in self.typed.columns.items() if name in wanted)
+        everything = pd.concat([self.values, self.aside], axis=1)
+        return replace(
+            self,
+            values=everything[[column.name for column in inputs]],
+            schema=replace(self.schema, inputs=inputs),
+        )
 
-def row_hashes(values: pd.DataFrame) -> np.ndarray:
-    """One number for each row's parsed cells, whatever the other rows hold.
-
-    Model versions store these, so the function is a stored format.
-    """
-    hashes = np.zeros(len(values), dtype="uint64")
-    for _, cells in values.items():
-        if isinstance(cells.dtype, pd.CategoricalDtype):
-            levels = cells.cat.categories.to_numpy(dtype=object)
-            part = pd.util.hash_array(levels, categorize=False)[cells.cat.codes.to_numpy()]
-        else:
-            # Spreadsheets keep 15 digits, so the last bits must not count.
-            bits = np.nan_to_num(cells.to_numpy("float64") + 0.0, nan=np.inf).view("uint64")
-            part = (bits + np.uint64(1 << 15)) >> np.uint64(16)
-        hashes = mixed(hashes, part)
-    return hashes
-
-
-def mixed(hashes: np.ndarray, other: np.ndarray | int) -> np.ndarray:
-    """A hash of two hashes."""
-    salt = np.asarray(other).astype("uint64")
-    return np.asarray(pd.util.hash_array(hashes * np.uint64(1_000_003) + np.uint64(1) + salt))
-
-
-def group_hashes(values: pd.DataFrame, name: str) -> np.ndarray:
-    """A row without a group is a group of its own."""
-    blank = (values[name].isna() | (values[name] == "")).to_numpy()
-    hashes = row_hashes(values[[name]])
-    return np.where(blank, mixed(hashes, row_hashes(values)), hashes) if blank.any() else hashes
-
-
-def occurrences(hashes: np.ndarray, y: np.ndarray, classes: bool) -> np.ndarray:
-    """Numbers equal rows 0, 1, 2 in a way that doesn't depend on their order in the file."""
-    frame = pd.DataFrame({"hash": hashes, "y": y}).sort_values("y", kind="stable")
-    keys = ["hash", "y"] if classes else ["hash"]
-    return np.asarray(frame.groupby(keys, sort=False).cumcount().sort_index())
+    def spellings(self, column: Column) -> dict[str, str]:
+        """For each level of a category, the commonest way that the table writes it."""
+        codes, texts = distinct_cells(self.table.cells[column.name], column.missing)
+        rarest_first = texts.iloc[np.argsort(np.bincount(codes, minlength=len(texts)))]
+        return dict(zip(level_keys(rarest_first, column.width), rarest_first, strict=True))

@@ -9,18 +9,19 @@ import numpy as np
 import pandas as pd
 
 from foldwise.errors import counted, quoted
-from foldwise.estimators.columns import (
+from foldwise.io.table import lines_of
+from foldwise.notes import Note, warning
+from foldwise.predictor.columns import (
     Column,
     distinct_cells,
     holds_numbers,
     parse_column,
     parse_texts,
 )
-from foldwise.estimators.dates import CLOCK, parse_dates
-from foldwise.estimators.normalizer import MOST_LEVELS
-from foldwise.estimators.numbers import CURRENCY, PLAIN, WRITTEN, magnitude_of, parse_numbers
-from foldwise.estimators.words import UNSPACED, tokens
-from foldwise.io.table import lines_of
+from foldwise.predictor.dates import CLOCK, parse_dates
+from foldwise.predictor.normalizer import MOST_LEVELS
+from foldwise.predictor.numbers import CURRENCY, PLAIN, WRITTEN, magnitude_of, parse_numbers
+from foldwise.predictor.words import UNSPACED, tokens
 from foldwise.schema.conventions import Conventions
 
 _SAMPLE = 2000
@@ -67,16 +68,17 @@ class Cells:
             return np.asarray(np.isinf(self.raw.to_numpy(dtype="float64", na_value=np.nan)))
         return np.asarray(np.isnan(values) & (self.texts != "").to_numpy()[self.codes])
 
-    def stray_note(self, column: Column, values: np.ndarray | pd.Categorical) -> list[str]:
+    def stray_note(self, column: Column, values: np.ndarray | pd.Categorical) -> list[Note]:
         strays = self.raw[self.unread(values)]
         if strays.empty:
             return []
         kind = "a date" if column.role == "date" else "a finite number"
         shown = quoted([str(cell)[:30] for cell in strays.head(50).astype(str).unique()[:3]])
-        return [
+        text = (
             f'Read {counted(len(strays), "cell")} of "{column.name}" as missing for not being '
             f"{kind}: {shown} ({lines_of(strays.index[:4])})."
-        ]
+        )
+        return [warning("unreadable_cells", text, column.name)]
 
 
 def infer(blank: Column, cells: Cells, conventions: Conventions) -> Column:
@@ -118,7 +120,7 @@ def _role(name: str, cells: Cells, sample: pd.Series, unit: str) -> str:
         return "category"
     if _are_numbers(sample, np.isfinite(parse_numbers(sample, unit=unit))):
         return "number"
-    return "text" if _is_text(cells, sample) else "category"
+    return "text" if is_text(cells, sample) else "category"
 
 
 def _are_day_numbers(name: str, sample: pd.Series) -> bool:
@@ -162,7 +164,8 @@ def _unit(sample: pd.Series) -> str:
     return mark if bare[mark] * 2 >= len(sample) and bare[mark] >= 0.9 * bare.total() else ""
 
 
-def _is_text(cells: Cells, sample: pd.Series) -> bool:
+def is_text(cells: Cells, sample: pd.Series) -> bool:
+    """Whether the cells are free text: several words each, which recur from cell to cell."""
     words = sample.str.count(rf"[{UNSPACED}]{{1,2}}|[^ {UNSPACED}]+")
     if (words > 1).mean() < 0.5:
         return False

@@ -1,19 +1,19 @@
 """The column to predict: its task, its values, and its labels as the user wrote them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from foldwise.errors import InputError, counted, quoted
-from foldwise.estimators.columns import Column
 from foldwise.io.limits import check_limit
 from foldwise.job import Task
-from foldwise.schema.conventions import Conventions
+from foldwise.notes import Note, info
+from foldwise.predictor.schema import Schema
 from foldwise.schema.identifiers import whole_numbers
-from foldwise.schema.inference import Cells, infer
+from foldwise.schema.typed import TypedTable
 
 MOST_NUMBERED_CLASSES = 10
 # Of two classes, the second is the one whose precision and recall are given.
@@ -22,58 +22,80 @@ _NEGATIVE = re.compile(r"(?:no|not|non|none|normal|neg|negative)\b|[阴无未不
 
 @dataclass(frozen=True)
 class Target:
-    column: Column
-    y: np.ndarray  # NaN where blank
+    y: np.ndarray  # numbers, or positions in `labels`; NaN where blank
     labels: tuple[Any, ...]
-    notes: list[str]
+    notes: list[Note]
 
 
-def read_target(blank: Column, cells: Cells, conventions: Conventions, task: Task | None) -> Target:
-    name = blank.name
-    column = infer(replace(blank, role="number" * (task == "regression")), cells, conventions)
-    if column.role != "number":
-        if column.role == "date" and task is None:
-            raise InputError(f'The target "{name}" holds dates. Predict a number of days instead.')
-        column = replace(column, role="category")
-    values = cells.parse(column)
-    notes = cells.stray_note(column, values)
-    if not isinstance(values, np.ndarray):
-        keys = pd.Series(values).astype("str")
-        return _classes(column, cells, keys.mask(keys == ""), notes)
+def read_target(typed: TypedTable, name: str, task: Task | None, known: Schema | None) -> Target:
+    """The target's values. Text, or a few whole numbers, means classes unless `task` is given."""
+    raw = typed.table.cells[name]
+    cells = typed.values[name]
+    # A text file can't say that 1 is a name, but an earlier table of the job may have.
+    was_text = bool(known and known.labels and isinstance(known.labels[0], str))
+    is_text = _holds_text(raw) if typed.table.has_types else was_text
+    if typed.columns[name].role != "number":
+        keys = cells.astype("str")
+        return _classes(raw, keys.mask(keys == ""), is_text, [])
+    values = cells.to_numpy()
     present = values[~np.isnan(values)]
-    if cells.unread(values).sum() > len(present):
-        raise InputError(f'Regression needs numbers, and most of "{name}" is not: {notes[0]}')
+    if typed.unread[name].sum() > len(present):
+        (stray,) = [note for note in typed.notes if note.column == name]
+        raise InputError(f'Regression needs numbers, and most of "{name}" is not: {stray}')
+    if task is None and isinstance(raw.dtype, pd.CategoricalDtype):
+        task = "classification"
     distinct = len(pd.unique(present))
     few = distinct <= 2 or (distinct <= MOST_NUMBERED_CLASSES and whole_numbers(values))
     if task == "regression" or (task is None and not (few and distinct < max(len(present), 2))):
-        return Target(column, values, (), notes)
+        return Target(values, (), [])
+    notes = []
     if task is None and distinct > 2:
-        notes.append(
+        text = (
             f'Took the {distinct} whole numbers in "{name}" as classes; '
             "if they are amounts, add --task regression."
         )
-    return _classes(column, cells, pd.Series(values), notes)
+        notes.append(info("numbers_as_classes", text, name))
+    return _classes(raw, cells, is_text, notes)
 
 
-def _classes(column: Column, cells: Cells, keys: pd.Series, notes: list[str]) -> Target:
+def categories_of(raw: pd.Series, labels: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The categories of a pandas Categorical, if predictions can be given back as one."""
+    if not labels or not isinstance(raw.dtype, pd.CategoricalDtype):
+        return ()
+    categories = tuple(raw.cat.categories.tolist())
+    is_plain = all(isinstance(category, str | int | float) for category in categories)
+    return categories if is_plain and set(labels) <= set(categories) else ()
+
+
+def _holds_text(raw: pd.Series) -> bool:
+    is_categorical = isinstance(raw.dtype, pd.CategoricalDtype)
+    cells = raw.cat.categories if is_categorical else raw
+    return bool(pd.api.types.infer_dtype(cells) == "string")
+
+
+def _classes(raw: pd.Series, keys: pd.Series, is_text: bool, notes: list[Note]) -> Target:
     codes, distinct = pd.factorize(keys, sort=True)
     if [bool(_NEGATIVE.match(str(key))) for key in distinct] == [False, True]:
         codes = np.where(codes < 0, codes, 1 - codes)
-    check_limit("classes", len(distinct), f'The target "{column.name}"')
-    written = pd.DataFrame({"code": codes, "text": cells.raw.astype("str").str.strip().to_numpy()})
+    check_limit("classes", len(distinct), f'The target "{raw.name}"')
+    written = pd.DataFrame({"code": codes, "text": raw.astype("str").str.strip().to_numpy()})
     counts = (
         written[codes >= 0].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     )
     spellings = counts.reset_index().groupby("code")["text"].agg(list)
     if merged := [texts for texts in spellings if len(texts) > 1]:
         more = f", and {counted(len(merged) - 1, 'more label')} likewise" if merged[1:] else ""
-        notes.append(f'Took {quoted(merged[0])} in "{column.name}" as one label{more}.')
-    labels = _typed([texts[0] for texts in spellings], cells.raw)
-    return Target(column, np.where(codes < 0, np.nan, codes), labels, notes)
+        text = f'Took {quoted(merged[0])} in "{raw.name}" as one label{more}.'
+        notes = [*notes, info("labels_merged", text, raw.name)]
+    commonest = [texts[0] for texts in spellings]
+    labels = tuple(commonest) if is_text else _typed(commonest, raw)
+    return Target(np.where(codes < 0, np.nan, codes), labels, notes)
 
 
 def _typed(labels: list[str], raw: pd.Series) -> tuple[Any, ...]:
     """Numbers and booleans, where they would be written the same way again."""
+    if isinstance(raw.dtype, pd.CategoricalDtype):
+        raw = raw.cat.categories.to_series()
     if pd.api.types.is_float_dtype(raw) or raw.dtype == object:
         # A blank turns a DataFrame's whole numbers into floats.
         labels = [re.sub(r"^(-?[0-9]+)\.0$", r"\1", label) for label in labels]

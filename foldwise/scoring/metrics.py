@@ -1,29 +1,14 @@
 """Scores from stored predictions. They equal scikit-learn's, without its checks on every call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 from scipy.stats import rankdata
 
 from foldwise.errors import InputError, suggestion
 from foldwise.job import Task
-
-
-@dataclass(frozen=True)
-class Predictions:
-    values: np.ndarray
-    scores: np.ndarray | None = None  # a column for each class; higher means likelier
-
-    def __getitem__(self, rows: Any) -> "Predictions":
-        return Predictions(self.values[rows], None if self.scores is None else self.scores[rows])
-
-    @classmethod
-    def joined(cls, parts: Sequence["Predictions"]) -> Self:
-        scores = [part.scores for part in parts if part.scores is not None]
-        values = np.concatenate([part.values for part in parts])
-        return cls(values, np.concatenate(scores) if len(scores) == len(parts) else None)
+from foldwise.predictor.predictions import Predictions
 
 
 def _by_class(y: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -97,6 +82,11 @@ class Metric:
     def sign(self) -> int:
         """1 where higher is better, else -1."""
         return -1 if self.name in ("rmse", "mse", "mae") else 1
+
+    @property
+    def needs_scores(self) -> bool:
+        """Whether it judges the classes' scores, and not just the chosen class."""
+        return self.name == "roc_auc"
 
     def __call__(self, y: np.ndarray, predicted: Predictions) -> float:
         return _FORMULAS[self.task][self.name](y, predicted)

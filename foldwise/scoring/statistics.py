@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import stats
 
-from foldwise.scoring.metrics import Metric, Predictions
+from foldwise.predictor.predictions import Predictions
+from foldwise.scoring.metrics import Metric
 
 LEVEL = 0.05
 _RESAMPLES = 1000

@@ -1,9 +1,7 @@
 """What workers do: score a path of settings on a fold, fit a model, predict with it."""
 
 import time
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,16 +11,12 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from foldwise.algorithms.declaration import (
-    Algorithm,
-    Problem,
-    Setting,
-    class_scores,
-    predictions_of,
-)
+from foldwise.algorithms.declaration import Algorithm, Problem, Setting
 from foldwise.errors import one_line
-from foldwise.scoring.metrics import Predictions, all_scores
-from foldwise.search.matrices import Block, Words
+from foldwise.predictor.model import quietly
+from foldwise.predictor.predictions import Predictions, class_scores, predictions_of
+from foldwise.scoring.metrics import all_scores
+from foldwise.search.matrices import Block, Extras
 from foldwise.workers.work import Failure
 
 MOST_TRAINING_SCORES = 50_000
@@ -53,14 +47,6 @@ class Evaluated:
     seconds: float  # to predict the test rows, or without any, the training rows
 
 
-@contextmanager
-def quietly() -> Iterator[None]:
-    """A fit that stops at its iteration limit is judged by its score, like any other."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        yield
-
-
 def target_scaler() -> Any:
     # Rounding makes the target the same to the bit in any units, and with it every tree.
     rounder = FunctionTransformer(np.round, kw_args={"decimals": 9}, check_inverse=False)
@@ -85,10 +71,10 @@ def sample_rows(y: np.ndarray, most: int | None, classes: bool) -> Any:
 
 
 def inputs_of(
-    block: Block, words: Words | None, algorithm: Algorithm, problem: Problem
+    block: Block, extras: Extras | None, algorithm: Algorithm, problem: Problem
 ) -> tuple[Any, np.ndarray, Any, Problem]:
     rows = sample_rows(block.y_fitted, algorithm.rows_allowed(problem), bool(problem.n_classes))
-    X, held_out = block.view(words, algorithm.view, rows)
+    X, held_out = block.view(extras, algorithm.view, rows)
     flags = block.fitted.shape[1] - block.n_numbers
     problem = replace(problem, n_numbers=block.n_numbers, n_flags=flags)
     return X, np.array(block.y_fitted[rows]), held_out, problem
@@ -119,7 +105,7 @@ def _sweep(
 
 def score_path(
     block: Block,
-    words: Words | None,
+    extras: Extras | None,
     algorithm: Algorithm,
     path: Sequence[Setting],
     problem: Problem,
@@ -128,17 +114,20 @@ def score_path(
     started = time.perf_counter()
     try:
         with quietly():
-            X, y, held_out, local = inputs_of(block, words, algorithm, problem)
+            X, y, held_out, local = inputs_of(block, extras, algorithm, problem)
             for setting in path:
                 algorithm.check(setting, local)
-            with config_context(assume_finite=True, skip_parameter_validation=True):
+            is_checked = not algorithm.is_own
+            with config_context(assume_finite=is_checked, skip_parameter_validation=is_checked):
                 found = [_checked(one) for one in _sweep(algorithm, path, local, X, y, held_out)]
             scores = [all_scores(block.y_scored, one, problem.n_classes) for one in found]
     except Exception as error:
         if len(path) == 1:
             return [Failure(one_line(error))]
         # One bad setting must not take its neighbours with it.
-        return [score_path(block, words, algorithm, [one], problem, keep_scores)[0] for one in path]
+        return [
+            score_path(block, extras, algorithm, [one], problem, keep_scores)[0] for one in path
+        ]
     seconds = (time.perf_counter() - started) / len(path)
     kind = "int16" if problem.n_classes else "float64"
     return [
@@ -150,11 +139,11 @@ def score_path(
 
 
 def fit_model(
-    block: Block, words: Words | None, algorithm: Algorithm, setting: Setting, problem: Problem
+    block: Block, extras: Extras | None, algorithm: Algorithm, setting: Setting, problem: Problem
 ) -> Fitted | Failure:
     try:
         with quietly():
-            X, y, _, problem = inputs_of(block, words, algorithm, problem)
+            X, y, _, problem = inputs_of(block, extras, algorithm, problem)
             started = time.perf_counter()
             estimator = estimator_for(algorithm, setting, problem).fit(X, y)
     except Exception as error:
@@ -163,12 +152,12 @@ def fit_model(
 
 
 def evaluate_model(
-    block: Block, words: Words | None, algorithm: Algorithm, estimator: Any, problem: Problem
+    block: Block, extras: Extras | None, algorithm: Algorithm, estimator: Any, problem: Problem
 ) -> Evaluated | Failure:
     classes = problem.n_classes
     try:
         with quietly():
-            X, y, held_out, _ = inputs_of(block, words, algorithm, problem)
+            X, y, held_out, _ = inputs_of(block, extras, algorithm, problem)
             started = time.perf_counter()
             own = _checked(predictions_of(estimator, X[:MOST_TRAINING_SCORES], classes))
             train = all_scores(y[:MOST_TRAINING_SCORES], own, classes)

@@ -1,18 +1,23 @@
 """Drops settings that are clearly behind. It decides between fixed rounds, so it is repeatable."""
 
-import threading
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldwise.scoring.metrics import Metric, Predictions
+from foldwise.algorithms.declaration import Algorithm
+from foldwise.job import Search
+from foldwise.scoring.metrics import Metric
 from foldwise.scoring.statistics import jackknife, jackknife_error
+from foldwise.search.folds import Folds
+from foldwise.search.trials import Entrant, Trial, score_round
 from foldwise.splitting.split import Split
 
-FEWEST_ROWS = 50  # fewer validation rows decide nothing
-_BLOCKS = 16
+_FEWEST_ROWS = 50  # fewer validation rows decide nothing
+_BLOCKS = 16  # of rows, for the jackknife
+_FEWEST_BLOCKS = 4
 _CLEARLY = 1.645  # standard errors: one-sided 95%
+_MOST_KEPT_SCORES = 40_000_000  # 320 MB for one algorithm's settings
 
 
 @dataclass(frozen=True)
@@ -23,69 +28,97 @@ class Standing:
     leave_outs: np.ndarray
 
     def is_behind(self, leader: "Standing", errors: float = _CLEARLY) -> bool:
-        return leader.score - self.score > errors * jackknife_error(
-            leader.leave_outs - self.leave_outs
-        )
+        error = jackknife_error(leader.leave_outs - self.leave_outs)
+        return leader.score - self.score > errors * error
 
 
-def standing(metric: Metric, y: np.ndarray, predicted: Predictions, units: np.ndarray) -> Standing:
-    blocks = np.unique(units, return_inverse=True)[1] % _BLOCKS
-    if blocks.max() < 3:
-        return Standing(metric.sign * metric(y, predicted), np.full(_BLOCKS, np.nan))
-    leave_outs = jackknife(metric, y, predicted, blocks)
-    return Standing(metric.sign * metric(y, predicted), metric.sign * leave_outs)
+def enter(folds: Folds, algorithm: Algorithm, metric: Metric, search: Search) -> Entrant:
+    """The algorithm before its first round. One that doesn't suit the table has no trials."""
+    problem = folds.problem
+    is_skipped = algorithm.reason_to_skip(problem) is not None
+    trials = () if is_skipped else tuple(map(Trial, algorithm.settings(problem)))
+    size = problem.rows * problem.n_classes * len(trials)
+    keeps_scores = metric.needs_scores or size <= _MOST_KEPT_SCORES
+    return Entrant(algorithm, metric, trials, _rounds(folds.split, search), keeps_scores)
 
 
-def rounds_of(split: Split, racing: bool) -> list[list[int]]:
+def race(folds: Folds, entrants: Sequence[Entrant]) -> list[Entrant]:
+    """Runs all rounds but the last. After each, settings that are clearly behind are dropped."""
+    while len(entrants[0].rounds) > 1:
+        entrants = score_round(folds, entrants)
+        standings = {one.algorithm.name: _standings(folds.split, one) for one in entrants}
+        everyone = [own for name in sorted(standings) for own in standings[name].values()]
+        if everyone:
+            leader = max(everyone, key=lambda own: own.score)
+            entrants = [
+                _thinned(folds.split, entrant, standings[entrant.algorithm.name], leader)
+                for entrant in entrants
+            ]
+    return list(entrants)
+
+
+def _rounds(split: Split, search: Search) -> tuple[tuple[int, ...], ...]:
     """A fifth of the folds, another fifth, and the rest."""
-    numbers = list(range(len(split.folds)))
+    numbers = tuple(range(len(split.folds)))
     if split.forward:
-        numbers.reverse()  # the last fold is nearest to the final training size
+        numbers = numbers[::-1]  # the last fold is nearest to the final training size
     step = max(1, len(numbers) // 5)
-    if not racing or sum(len(split.folds[n][1]) for n in numbers[: 2 * step]) < FEWEST_ROWS:
-        return [numbers]
-    return [
-        part for part in (numbers[:step], numbers[step : 2 * step], numbers[2 * step :]) if part
-    ]
+    early_rows = sum(len(split.folds[number][1]) for number in numbers[: 2 * step])
+    if search != "race" or early_rows < _FEWEST_ROWS:
+        return (numbers,)
+    rounds = (numbers[:step], numbers[step : 2 * step], numbers[2 * step :])
+    return tuple(part for part in rounds if part)
 
 
-class Race:
-    """Where algorithms, each in its own thread, meet after a round to learn who leads."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._running = set(names)
-        self._bests: dict[int, dict[str, Standing]] = {}
-        self._changed = threading.Condition()
-
-    def post(self, name: str, number: int, best: Standing) -> None:
-        with self._changed:
-            self._bests.setdefault(number, {})[name] = best
-            self._changed.notify_all()
-
-    def leader(self, number: int) -> Standing:
-        with self._changed:
-            self._changed.wait_for(lambda: self._running <= set(self._bests[number]))
-            bests = self._bests[number]
-            return max((bests[name] for name in sorted(bests)), key=lambda best: best.score)
-
-    def leave(self, *names: str) -> None:
-        with self._changed:
-            self._running -= set(names)
-            self._changed.notify_all()
-
-    def end(self) -> None:
-        self.leave(*self._running)
+def _standings(split: Split, entrant: Entrant) -> dict[int, Standing]:
+    return {
+        position: _standing(split, entrant.trials[position], entrant.metric)
+        for position in entrant.having("complete")
+    }
 
 
-def survivors(
-    standings: Mapping[int, Standing], leader: Standing | None, simpler_is_faster: bool
+def _standing(split: Split, trial: Trial, metric: Metric) -> Standing:
+    rows, predicted = trial.out_of_fold(split)
+    y = split.data.y[rows]
+    score = metric.sign * metric(y, predicted)
+    blocks = np.unique(split.units[rows], return_inverse=True)[1] % _BLOCKS
+    leave_outs = np.full(_BLOCKS, np.nan)
+    if blocks.max() + 1 >= _FEWEST_BLOCKS:
+        leave_outs = metric.sign * jackknife(metric, y, predicted, blocks)
+    return Standing(score if np.isfinite(score) else -np.inf, leave_outs)
+
+
+def _thinned(
+    split: Split, entrant: Entrant, standings: dict[int, Standing], leader: Standing
+) -> Entrant:
+    if not standings or entrant.algorithm.erratic:
+        return entrant
+    done = entrant.trials[next(iter(standings))].scores
+    if sum(len(split.folds[number][1]) for number in done) < _FEWEST_ROWS:
+        return entrant
+    kept = _survivors(standings, leader, entrant.algorithm.simpler_is_faster)
+    reason = f"clearly behind after {len(done)} of the folds"
+    dropped = {
+        position: replace(entrant.trials[position], status="dropped", reason=reason)
+        for position in standings.keys() - kept
+    }
+    return entrant.with_trials(dropped)
+
+
+def _survivors(
+    standings: dict[int, Standing], leader: Standing, simpler_is_faster: bool
 ) -> set[int]:
     """The algorithm's best setting, and those not clearly behind it or the overall leader.
 
-    A `simpler_is_faster` algorithm that cannot win keeps only its simplest near-best setting.
+    Where `simpler_is_faster`, an algorithm that can't win keeps only its simplest setting within
+    one standard error of its best.
     """
     best = max(standings.values(), key=lambda own: own.score)
-    if simpler_is_faster and leader and best.is_behind(leader):
-        return {min(p for p, own in standings.items() if not own.is_behind(best, errors=1))}
-    rivals = [best, *([leader] if leader else [])]
-    return {p for p, own in standings.items() if own is best or not any(map(own.is_behind, rivals))}
+    if simpler_is_faster and best.is_behind(leader):
+        close = [place for place, own in standings.items() if not own.is_behind(best, errors=1)]
+        return {min(close)}
+    return {
+        position
+        for position, own in standings.items()
+        if own is best or not (own.is_behind(best) or own.is_behind(leader))
+    }

@@ -1,174 +1,94 @@
-"""Cross-validates one algorithm's settings and picks the best."""
+"""Finishes one algorithm's cross-validation, and picks its best setting."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldwise.algorithms.declaration import Algorithm, Setting, without
-from foldwise.scoring.metrics import Predictions, all_scores
-from foldwise.search.fitting import Scored, score_path
-from foldwise.search.folds import Study
-from foldwise.search.race import FEWEST_ROWS, Race, Standing, rounds_of, standing, survivors
+from foldwise.algorithms.declaration import Algorithm, Setting
+from foldwise.predictor.predictions import Predictions
+from foldwise.scoring.metrics import Metric
+from foldwise.search.folds import Folds
+from foldwise.search.race import race
+from foldwise.search.trials import Entrant, Trial, score_round
 from foldwise.workers.work import Failure
 
-_MOST_POOLED_SCORES = 2_000_000
+_ROUNDING = 1e-12
 
 
-@dataclass
-class Trial:
-    """One setting. `scores` are its metrics on each fold that it reached."""
-
-    setting: Setting
-    status: Literal["complete", "dropped", "failed", "stopped"] = "complete"
-    reason: str | None = None
-    scores: dict[int, dict[str, float]] = field(default_factory=dict)
-    cv: dict[str, float] = field(default_factory=dict)  # over those folds
-    seconds: float = 0.0
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Tuning:
+    """How each of an algorithm's settings did, and the best one's out-of-fold predictions."""
+
     algorithm: Algorithm
-    trials: list[Trial]
+    metric: Metric
+    trials: tuple[Trial, ...]
     best: Trial | None = None
-    held_out: Predictions | None = None  # the best's, for `split.validated`
-    lost: Failure | None = None  # why there is no best
+    out_of_fold: Predictions | None = None  # for the rows of `split.validated`
+    failure: Failure | None = None  # why there is no best
     skipped: bool = False
 
+    def __repr__(self) -> str:
+        if self.failure:
+            return f"<{self.name} has no score: {self.failure.reason}>"
+        return f"<{self.name} {self.setting}: {self.metric.name} {self.score:.4g}>"
 
-def tune(study: Study, algorithm: Algorithm, race: Race | None = None) -> Tuning:
-    """With a `race`, settings are also measured against the other algorithms' leader."""
-    try:
-        reason = algorithm.skip(study.problem) if algorithm.skip else None
-        if reason and not (algorithm.asked and algorithm.refuse):
-            return Tuning(algorithm, [], lost=Failure(reason), skipped=True)
-        return _Search(study, algorithm).run(race)
-    finally:
-        if race:
-            race.leave(algorithm.name)
+    @property
+    def name(self) -> str:
+        return self.algorithm.name
+
+    @property
+    def setting(self) -> Setting:
+        """The best setting."""
+        return self.best.setting if self.best else {}
+
+    @property
+    def score(self) -> float:
+        """The best setting's cross-validation score; NaN if there is none."""
+        return self.best.cv[self.metric.name] if self.best else np.nan
 
 
-class _Search:
-    def __init__(self, study: Study, algorithm: Algorithm) -> None:
-        self.study = study
-        self.algorithm = algorithm
-        self.trials = [Trial(setting) for setting in algorithm.settings(study.problem)]
-        self.predicted: list[dict[int, Predictions]] = [{} for _ in self.trials]
-        size = len(study.split.train) * study.problem.n_classes
-        self.keep_scores = study.metric.name == "roc_auc" or (
-            study.split.pooled and size <= _MOST_POOLED_SCORES
-        )
+def tune(folds: Folds, entrant: Entrant) -> Tuning:
+    """Runs the rounds that are left. In any before the last, it races only against itself."""
+    algorithm = entrant.algorithm
+    if reason := algorithm.reason_to_skip(folds.problem):
+        return Tuning(algorithm, entrant.metric, (), failure=Failure(reason), skipped=True)
+    (entrant,) = score_round(folds, race(folds, [entrant]))
+    # If the survivors all failed on a later fold, the best of the dropped gets its chance.
+    while not entrant.having("complete") and (dropped := entrant.having("dropped")):
+        entrant = _revived(folds, entrant, _best_of(entrant, dropped))
+    # Only the best setting's predictions are needed from here on.
+    trials = tuple(replace(trial, predicted={}) for trial in entrant.trials)
+    if complete := entrant.having("complete"):
+        best = _best_of(entrant, complete)
+        predicted = _out_of_fold(folds, entrant, best)
+        return Tuning(algorithm, entrant.metric, trials, trials[best], predicted)
+    stopped = entrant.having("stopped")
+    first = trials[stopped[0] if stopped else 0]
+    failure = Failure(first.reason or "", out_of_time=bool(stopped))
+    return Tuning(algorithm, entrant.metric, trials, failure=failure, skipped=bool(stopped))
 
-    def _with(self, status: str) -> list[int]:
-        return [position for position, trial in enumerate(self.trials) if trial.status == status]
 
-    def run(self, race: Race | None) -> Tuning:
-        study = self.study
-        done = list[int]()
-        rounds = rounds_of(study.split, study.job.search == "race")
-        for number, folds in enumerate(rounds):
-            self._score(self._with("complete"), folds)
-            done += folds
-            if number < len(rounds) - 1 and self._with("complete"):
-                self._drop(sorted(done), number, race)
-        # If the survivors all failed on a later fold, the best of the dropped gets its chance.
-        while not self._with("complete") and (dropped := self._with("dropped")):
-            position = max(dropped, key=self._merit)
-            self.trials[position].status = "complete"
-            self.trials[position].reason = None
-            self._score([position], [f for f in done if f not in self.trials[position].scores])
-        return self._outcome()
+def _best_of(entrant: Entrant, positions: list[int]) -> int:
+    metric = entrant.metric
+    scores = [entrant.trials[position].cv.get(metric.name, np.nan) for position in positions]
+    merits = np.nan_to_num(metric.sign * np.array(scores), nan=-np.inf, neginf=-np.inf)
+    # Settings are listed simplest first, and rounding must not outrank that.
+    return positions[np.argmax(merits >= merits.max() - _ROUNDING * abs(merits.max()))]
 
-    def _score(self, positions: list[int], folds: list[int]) -> None:
-        study = self.study
-        algorithm = self.algorithm
-        paths: dict[str, list[int]] = {}
-        for position in positions:
-            fixed = without(self.trials[position].setting, *algorithm.shared)
-            paths.setdefault(repr(fixed), []).append(position)
-        # The most complex settings take longest, so they start first unless time is short.
-        ordered = list(paths.values())[:: 1 if study.deadline else -1]
-        units = [(path, fold) for path in ordered for fold in folds]
-        calls = []
-        for path, fold in units:
-            settings = [self.trials[position].setting for position in path]
-            arguments = (algorithm, settings, study.problem, self.keep_scores)
-            calls.append(study.call(score_path, fold, (algorithm.name, settings), *arguments))
-        deadline = study.deadline if algorithm.cost else None
-        results = study.executor.run(calls, study.rank(algorithm), deadline)
-        for (path, fold), result in zip(units, results, strict=True):
-            outcomes = [result] * len(path) if isinstance(result, Failure) else result
-            for position, outcome in zip(path, outcomes, strict=True):
-                self._record(position, fold, outcome)
-        for position in positions:
-            self._summarise(position)
 
-    def _record(self, position: int, fold: int, outcome: Scored | Failure) -> None:
-        trial = self.trials[position]
-        if isinstance(outcome, Failure):
-            if trial.status == "complete":
-                trial.status = "stopped" if outcome.out_of_time else "failed"
-                trial.reason = outcome.reason
-            return
-        trial.scores[fold] = outcome.scores
-        trial.seconds += outcome.seconds
-        self.predicted[position][fold] = outcome.predicted
+def _revived(folds: Folds, entrant: Entrant, position: int) -> Entrant:
+    trial = replace(entrant.trials[position], status="complete", reason=None)
+    left = tuple(fold for fold in range(len(folds.split.folds)) if fold not in trial.scores)
+    return score_round(folds, [replace(entrant.with_trials({position: trial}), rounds=(left,))])[0]
 
-    def _joined(self, position: int) -> tuple[np.ndarray, Predictions]:
-        """The rows scored so far, and their predictions."""
-        folds = sorted(self.predicted[position])
-        rows = np.concatenate([self.study.split.folds[fold][1] for fold in folds])
-        return rows, Predictions.joined([self.predicted[position][fold] for fold in folds])
 
-    def _summarise(self, position: int) -> None:
-        study = self.study
-        trial = self.trials[position]
-        if trial.status == "failed" or not trial.scores:
-            trial.cv = {}
-        elif study.split.pooled:
-            rows, predicted = self._joined(position)
-            trial.cv = all_scores(study.data.y[rows], predicted, study.problem.n_classes)
-        else:
-            folds = [trial.scores[fold] for fold in sorted(trial.scores)]
-            names = [name for name in folds[0] if all(name in scores for scores in folds)]
-            trial.cv = {name: float(np.mean([scores[name] for scores in folds])) for name in names}
-        whole = len(trial.scores) == len(study.split.folds)
-        if whole and trial.status == "complete" and study.metric.name not in trial.cv:
-            trial.status = "failed"
-            trial.reason = f"its {study.metric.name} is not a finite number"
-
-    def _merit(self, position: int) -> float:
-        metric = self.study.metric
-        return metric.sign * self.trials[position].cv.get(metric.name, -metric.sign * np.inf)
-
-    def _drop(self, folds: list[int], number: int, race: Race | None) -> None:
-        study = self.study
-        standings = {}
-        for position in self._with("complete"):
-            rows, predicted = self._joined(position)
-            own = standing(study.metric, study.data.y[rows], predicted, study.split.units[rows])
-            standings[position] = (
-                own if np.isfinite(own.score) else Standing(-np.inf, own.leave_outs)
-            )
-        leader = None
-        if race:
-            race.post(self.algorithm.name, number, max(standings.values(), key=lambda s: s.score))
-            leader = race.leader(number) if len(standings) > 1 else None
-        if len(rows) < FEWEST_ROWS or self.algorithm.erratic:
-            return
-        for position in standings.keys() - survivors(
-            standings, leader, self.algorithm.simpler_is_faster
-        ):
-            self.trials[position].status = "dropped"
-            self.trials[position].reason = f"clearly behind after {len(folds)} of the folds"
-
-    def _outcome(self) -> Tuning:
-        if complete := self._with("complete"):
-            top = max(map(self._merit, complete))
-            # Settings are listed simplest first, and rounding must not outrank that.
-            best = next(one for one in complete if self._merit(one) >= top - 1e-12 * abs(top))
-            return Tuning(self.algorithm, self.trials, self.trials[best], self._joined(best)[1])
-        stopped = self._with("stopped")
-        lost = Failure(self.trials[(stopped or [0])[0]].reason or "", out_of_time=bool(stopped))
-        return Tuning(self.algorithm, self.trials, lost=lost, skipped=bool(stopped))
+def _out_of_fold(folds: Folds, entrant: Entrant, position: int) -> Predictions:
+    """Where class scores for all settings would have filled the memory, the best is run again."""
+    trial = entrant.trials[position]
+    if not entrant.keeps_scores:
+        rounds = (tuple(trial.scores),)
+        alone = replace(entrant, trials=(Trial(trial.setting),), rounds=rounds, keeps_scores=True)
+        (again,) = score_round(folds, [alone])[0].trials
+        if again.status == "complete":
+            trial = again
+    return trial.out_of_fold(folds.split)[1]

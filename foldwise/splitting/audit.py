@@ -1,22 +1,31 @@
 """Looks for columns that give the target away. It sees training rows only."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from foldwise.errors import InputError, quoted
+from foldwise.notes import Note, only, warning
 from foldwise.schema.dataset import Dataset
 from foldwise.splitting import formulas
+from foldwise.splitting.split import Split
 
 _ROWS = 20_000
-_NEARLY = 0.98
+_NEARLY = 0.98  # the share of the baseline's error that an almost perfect rule removes
+_NEARLY_FOR_CLASSES = 0.95
 _MOST_RULE_COLUMNS = 25
 
 
-def audit(data: Dataset, training: np.ndarray, used: Collection[str]) -> Dataset:
-    """The data without its leaks. Columns in `used` stay whatever is found."""
+def audit(split: Split) -> Split:
+    """The split of the data without its leaks. Columns that `--use` names stay."""
+    data = split.data
+    return replace(split, data=_audited(data, split.distinct_train, data.choices.use))
+
+
+def _audited(data: Dataset, training: np.ndarray, used: Collection[str]) -> Dataset:
     values = data.values.iloc[training[:_ROWS]]
     y = data.y[training[:_ROWS]]
     numbers = values[[column.name for column in data.columns if column.role == "number"]]
@@ -28,10 +37,11 @@ def audit(data: Dataset, training: np.ndarray, used: Collection[str]) -> Dataset
     leaks = [name for name in leaks if name not in used]
     if leaks and len(values.columns) > 1:
         leaks = leaks if len(leaks) < len(values.columns) else leaks[1:]
-        data = data.without(leaks, "leak").noting(
+        text = (
             f'Set aside {quoted(leaks)} for being a copy of the target "{data.target.name}"; '
             "--use brings a column back."
         )
+        data = data.without(leaks, "leak").noting(warning("leak", text, only(leaks)))
     numbers = numbers[[name for name in numbers if name in data.values]]
     found = None if data.labels else formulas.formula(numbers, y)
     if found and not formulas.copies(numbers[found[0]], y):
@@ -48,7 +58,8 @@ def _calculated(data: Dataset, names: list[str], kind: str, used: Collection[str
             f"{fact}, so any model would only repeat that calculation. If they aren't known when "
             f"you predict, add {ignore}. If they are, add {use}."
         )
-    return data.noting(f"{fact}, so the scores show only that a model can find that formula.")
+    text = f"{fact}, so the scores show only that a model can find that formula."
+    return data.noting(warning("calculated_target", text, data.target.name))
 
 
 def _purity(codes: np.ndarray, target: np.ndarray) -> float:
@@ -95,29 +106,29 @@ def _ordered_skill(cells: np.ndarray, y: np.ndarray, classes: bool) -> float:
 
 def _strong_columns(
     data: Dataset, values: pd.DataFrame, levels: dict[str, np.ndarray], y: np.ndarray
-) -> list[str]:
+) -> list[Note]:
     classes = bool(data.labels)
     advice = "Check that it is known when you predict."
+    floor = _NEARLY_FOR_CLASSES if classes else _NEARLY
     few = [name for name, codes in levels.items() if codes.max() < len(y) / 3]
     strong = [
         name
         for name in levels
-        if (name in few and _skill(levels[name], y, classes) >= _NEARLY - 0.03 * classes)
+        if (name in few and _skill(levels[name], y, classes) >= floor)
         or (
             values[name].dtype == "float64"
             and len(y) >= 20
-            and _ordered_skill(values[name].to_numpy(), y, classes) >= _NEARLY - 0.03 * classes
+            and _ordered_skill(values[name].to_numpy(), y, classes) >= floor
         )
     ]
     if strong:
         fact = "alone predicts the target almost perfectly; it is kept"
-        return [f'"{name}" {fact}. {advice}' for name in strong[:5]]
+        return [warning("strong_column", f'"{name}" {fact}. {advice}', name) for name in strong[:5]]
     small = sorted((name for name in few if levels[name].max() < 30), key=lambda n: levels[n].max())
     for size, most in ((2, _MOST_RULE_COLUMNS), (3, 10)):
         for names in combinations(small[:most], size):
             codes = np.ravel_multi_index([levels[name][:3000] for name in names], (30,) * size)
             if _skill(np.asarray(codes), y[:3000], classes) >= _NEARLY:
-                return [
-                    f"A rule over {quoted(names)} predicts the target almost perfectly. {advice}"
-                ]
+                text = f"A rule over {quoted(names)} predicts the target almost perfectly. {advice}"
+                return [warning("strong_rule", text)]
     return []

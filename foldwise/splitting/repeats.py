@@ -6,9 +6,12 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
 from foldwise.errors import counted
-from foldwise.schema.dataset import Dataset, mixed, occurrences, row_hashes
+from foldwise.notes import Note, info
+from foldwise.schema.dataset import Dataset
+from foldwise.schema.hashes import mixed, occurrences, row_hashes
 
-_COMMON_SHARE = 0.05
+_COMMON_SHARE = 0.05  # a row that fills more of the table is a usual case, not a copy
+_SWALLOWING_SHARE = 0.2  # linked groups that fill more of the table can't be split fairly
 
 
 def _pairs(counts: np.ndarray) -> float:
@@ -30,7 +33,7 @@ def _are_copies(data: Dataset, counts: np.ndarray) -> bool:
     return bool(_pairs(counts) > 2 * expected)
 
 
-def copies_of(data: Dataset) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def copies_of(data: Dataset) -> tuple[np.ndarray, np.ndarray, list[Note]]:
     """For each row a hash that it shares with its copies, and one of its own; and notes."""
     hashes = row_hashes(data.values)
     patterns = pd.factorize(hashes)[0]
@@ -51,16 +54,22 @@ def copies_of(data: Dataset) -> tuple[np.ndarray, np.ndarray, list[str]]:
     else:
         natural = counted(len(hashes) - len(counts), "repeated row")
         note = f"Found {natural}, as is natural for these columns; they count as separate cases."
-    return units, own, [note]
+    return units, own, [info("repeated_rows", note)]
+
+
+def components(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A number for each row, which it shares with all rows that either hash ties it to."""
+    left = pd.factorize(first)[0]
+    right = left.max() + 1 + pd.factorize(second)[0]
+    size = right.max() + 1
+    links = coo_matrix((np.ones(len(left)), (left, right)), shape=(size, size))
+    return np.asarray(connected_components(links, directed=False)[1][left])
 
 
 def linked(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
     """Groups that share copies of a row become one, unless that would swallow the table."""
-    group = pd.factorize(groups)[0]
-    copy = pd.factorize(copies)[0]
-    size = group.max() + copy.max() + 2
-    links = coo_matrix((np.ones(len(group)), (group, group.max() + 1 + copy)), shape=(size, size))
-    component = connected_components(links, directed=False)[1][group]
-    if np.bincount(component).max() > max(0.2 * len(group), 2 * np.bincount(group).max()):
+    component = components(groups, copies)
+    largest_group = pd.Series(groups).value_counts().max()
+    if np.bincount(component).max() > max(_SWALLOWING_SHARE * len(groups), 2 * largest_group):
         return groups
     return np.asarray(pd.Series(groups).groupby(component).transform("min"))

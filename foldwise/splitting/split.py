@@ -1,23 +1,29 @@
 """Test rows and folds. A row's place comes from a hash, never from its position in the file."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from foldwise.errors import InputError, counted, quoted
-from foldwise.schema.dataset import Dataset, mixed
-from foldwise.splitting.repeats import copies_of, linked
+from foldwise.job import SplitOptions
+from foldwise.notes import Note, info, warning
+from foldwise.schema.dataset import Dataset
+from foldwise.schema.hashes import mixed
+from foldwise.splitting.repeats import components, copies_of, linked
 
 MOST_LOO_ROWS = 2000
 _MOST_FOLDS = 100
 Fold = tuple[np.ndarray, np.ndarray]  # rows to fit on, and rows to score
-_STRADDLERS_TESTED = 0.3
+_TEST = -1  # in place of a fold's number
+_STRADDLERS_TESTED = 0.3  # of the groups that span a cut in time, this share serves the later side
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Split:
+    """The data, with its test rows and folds as positions in it."""
+
+    data: Dataset
     train: np.ndarray  # in hash order, so that any head of it is a fair sample
     test: np.ndarray
     folds: tuple[Fold, ...]
@@ -25,7 +31,11 @@ class Split:
     copies: np.ndarray = field(default_factory=lambda: np.empty(0))  # equal for copies of a row
     pooled: bool = False  # scores come from all folds' predictions at once
     forward: bool = False
-    notes: tuple[str, ...] = ()
+    seed: int = 0
+
+    def __repr__(self) -> str:
+        train = f"{len(self.train):,} training rows in {len(self.folds)} folds"
+        return f"<{train}, and {len(self.test):,} test rows>"
 
     @property
     def validated(self) -> np.ndarray:
@@ -47,20 +57,43 @@ class Split:
         return parts
 
 
-def split_rows(data: Dataset, folds: int | Literal["loo"], test_size: float, seed: int) -> Split:
+def split_rows(data: Dataset, options: SplitOptions) -> Split:
+    """Deals the rows to the test and the folds.
+
+    Ignored columns still count for a row's place, so that runs with and without them can be
+    compared. Only rows that have become repeats move, to join one of their copies.
+    """
     copies, own, notes = copies_of(data)
-    place = mixed(copies if data.groups is None else linked(data.groups, copies), seed)
-    order = np.lexsort((data.y, mixed(own, seed), mixed(place, 1)))
+    place = _places(data, copies, options.seed)
+    unit = place
+    if data.ignored_features:
+        full_copies, own, _ = copies_of(data.with_ignored())
+        place = _places(data, full_copies, options.seed)
+        unit = _joined(place, unit)
+    order = np.lexsort((data.y, mixed(own, options.seed), mixed(unit, 1)))
     if data.times is None:
-        split = _shuffled(data, place, order, folds, test_size)
+        split = _shuffled(data, place, unit, order, options)
     else:
-        split = _forward(data.times, place, order, folds, test_size, data.groups is not None)
+        split = _forward(data, data.times, unit, order, options)
     if len(np.unique(data.y[split.train])) < 2:
         raise InputError("The training rows hold only one target value. Lower --test-size.")
-    seen = [len(np.unique(data.y[scored])) for _, scored in split.folds]
-    pooled = folds == "loo" or min(seen) < max(len(data.labels), 2)
-    notes += [*split.notes, *_rare_classes(data, split, folds)]
-    return replace(split, copies=copies, pooled=pooled, notes=tuple(notes))
+    fewest_seen = min(len(np.unique(data.y[scored])) for _, scored in split.folds)
+    pooled = options.folds == "loo" or fewest_seen < max(len(data.labels), 2)
+    notes += [*_idle_rows(split), *_rare_classes(data, split, options.folds)]
+    return replace(split, data=data.noting(*notes), copies=copies, pooled=pooled, seed=options.seed)
+
+
+def _places(data: Dataset, copies: np.ndarray, seed: int) -> np.ndarray:
+    """For each row, a hash that it shares with the rows that must stay with it."""
+    return mixed(copies if data.groups is None else linked(data.groups, copies), seed)
+
+
+def _joined(place: np.ndarray, together: np.ndarray) -> np.ndarray:
+    """Rows that must stay `together` all take the place of one of them."""
+    # The lowest places are the test's, so the choice goes by another hash.
+    draws = pd.Series(mixed(place, 2))
+    chosen = draws.groupby(components(place, together)).transform("idxmin")
+    return np.asarray(place[chosen.to_numpy("int64")])
 
 
 def _too_few(found: int, needed: int, what: str) -> InputError:
@@ -69,8 +102,32 @@ def _too_few(found: int, needed: int, what: str) -> InputError:
 
 
 def _shuffled(
-    data: Dataset, place: np.ndarray, order: np.ndarray, folds: int | str, test_size: float
+    data: Dataset, place: np.ndarray, unit: np.ndarray, order: np.ndarray, options: SplitOptions
 ) -> Split:
+    """Each row goes where the `place` that is its `unit` was dealt."""
+    places, dealt = _dealt(data, place, options)
+    fold = dealt[np.searchsorted(places, unit)]
+    if len(np.unique(fold)) < len(np.unique(dealt)):  # so many rows moved that a part is empty
+        places, dealt = _dealt(data, unit, options)
+        fold = dealt[np.searchsorted(places, unit)]
+    count = fold.max() + 1
+    train = order[fold[order] != _TEST]
+    test = order[fold[order] == _TEST]
+    if len(train) > MOST_LOO_ROWS and count > _MOST_FOLDS:
+        raise InputError(
+            f"Leave-one-out, or more than {_MOST_FOLDS} folds, takes at most {MOST_LOO_ROWS:,} "
+            f"training rows, and there are {len(train):,}. Use --folds 10."
+        )
+    made = tuple((train[fold[train] != n], train[fold[train] == n]) for n in range(count))
+    return Split(data, train, test, made, np.unique(unit, return_inverse=True)[1])
+
+
+def _dealt(
+    data: Dataset, place: np.ndarray, options: SplitOptions
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct places in order, and the fold of each. Classes keep their shares."""
+    folds = options.folds
+    test_size = options.test_size
     hashes, unit, sizes = np.unique(place, return_inverse=True, return_counts=True)
     stratum = np.zeros(len(hashes), dtype=int)
     if data.labels:
@@ -87,29 +144,19 @@ def _shuffled(
     count = len(kept) if isinstance(folds, str) else folds
     if len(kept) < max(count, 2):
         raise _too_few(len(kept), count, "distinct rows" if data.groups is None else "groups")
-    fold = np.full(len(hashes), -1)
+    fold = np.full(len(hashes), _TEST)
     dealt = kept[np.lexsort((-sizes[kept], stratum[kept]))]
     fold[dealt] = np.arange(len(kept)) % count
-    of_row = fold[unit[order]]
-    train = order[of_row >= 0]
-    numbers = of_row[of_row >= 0]
-    if len(train) > MOST_LOO_ROWS and count > _MOST_FOLDS:
-        raise InputError(
-            f"Leave-one-out, or more than {_MOST_FOLDS} folds, takes at most {MOST_LOO_ROWS:,} "
-            f"training rows, and there are {len(train):,}. Use --folds 10."
-        )
-    made = tuple((train[numbers != number], train[numbers == number]) for number in range(count))
-    return Split(train, order[of_row < 0], made, unit)
+    return hashes, fold
 
 
 def _forward(
-    times: np.ndarray,
-    place: np.ndarray,
-    order: np.ndarray,
-    folds: int | str,
-    test_size: float,
-    grouped: bool,
+    data: Dataset, times: np.ndarray, place: np.ndarray, order: np.ndarray, options: SplitOptions
 ) -> Split:
+    """The latest rows are the test, and each fold trains on what came before it."""
+    folds = options.folds
+    test_size = options.test_size
+    grouped = data.groups is not None
     if isinstance(folds, str):
         raise InputError(
             "--folds loo would train on later rows, which --time forbids. Use a number."
@@ -120,7 +167,7 @@ def _forward(
         after = rows[(times[rows] >= start) & (times[rows] < end)]
         # A unit on both sides of the cut serves one side; its other rows sit out.
         both = np.intersect1d(place[before], place[after])
-        tested = both[: int(np.ceil(_STRADDLERS_TESTED * len(both))) * grouped]
+        tested = both[: int(np.ceil(_STRADDLERS_TESTED * len(both))) if grouped else 0]
         after = after[~np.isin(place[after], np.setdiff1d(both, tested))]
         return before[~np.isin(place[before], tested)], after
 
@@ -141,18 +188,19 @@ def _forward(
     made = tuple(cut(train, bounds[number], bounds[number + 1]) for number in range(folds))
     if not all(len(fitted) > 1 and len(scored) for fitted, scored in made):
         raise InputError("Too few rows or groups for folds that look forward. Lower --folds.")
-    notes = []
-    if idle := len(times) - len(train) - len(test):
-        notes.append(
-            f"{counted(idle, 'row')} sit out: their group or copy is across the test date."
-        )
     # Neighbours in time resemble each other, so intervals resample whole stretches.
     stretch = np.searchsorted(np.sort(times), times) // max(1, round(len(times) ** (1 / 3)))
     units = np.unique(place, return_inverse=True)[1] if grouped else stretch
-    return Split(train, test, made, units, forward=True, notes=tuple(notes))
+    return Split(data, train, test, made, units, forward=True)
 
 
-def _rare_classes(data: Dataset, split: Split, folds: int | str) -> list[str]:
+def _idle_rows(split: Split) -> list[Note]:
+    idle = len(split.units) - len(split.train) - len(split.test)
+    text = f"{counted(idle, 'row')} sit out: their group or copy is across the test date."
+    return [info("rows_sit_out", text)] if idle else []
+
+
+def _rare_classes(data: Dataset, split: Split, folds: int | str) -> list[Note]:
     if not data.labels:
         return []
     counts = np.bincount(data.y[split.train], minlength=len(data.labels))
@@ -160,7 +208,8 @@ def _rare_classes(data: Dataset, split: Split, folds: int | str) -> list[str]:
     rare = [label for label, count in zip(data.labels, counts, strict=True) if count < needed]
     if not rare:
         return []
-    return [
+    text = (
         f"Classes with fewer than {needed} training rows: {quoted(rare, most=20)}. They are kept, "
         "but some folds lack them, so scores come from all folds' predictions together."
-    ]
+    )
+    return [warning("rare_classes", text, data.target.name)]

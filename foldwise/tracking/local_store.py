@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
-from foldwise.workspace import FORMAT, Workspace, check_format, replacing
+from foldwise.workspace import STORE_FORMAT, Workspace, check_format, replacing
 
 # MLflow stores these as absolute URIs.
 _LOCATIONS = [
@@ -48,7 +48,7 @@ def prepare(workspace: Workspace) -> None:
                     {"old": f"{before}/", "new": f"{root}/"},
                 )
             connection.execute("DELETE FROM foldwise_store")
-            connection.execute("INSERT INTO foldwise_store VALUES (?, ?)", (FORMAT, root))
+            connection.execute("INSERT INTO foldwise_store VALUES (?, ?)", (STORE_FORMAT, root))
 
 
 def _stored_root(database: Path) -> str | None:
@@ -58,7 +58,7 @@ def _stored_root(database: Path) -> str | None:
         ).fetchall():
             return None
         for version, root in connection.execute("SELECT * FROM foldwise_store").fetchall():
-            check_format(version, str(database))
+            check_format(version, STORE_FORMAT, str(database))
             return str(root)
     return None
 

@@ -11,7 +11,7 @@ from mlflow.entities import Run
 from foldwise.tracking import local_store
 from foldwise.tracking.recording import FINGERPRINT
 from foldwise.tracking.registry import Registry
-from foldwise.tracking.store import OWNER, PARENT, Store
+from foldwise.tracking.store import OWNER, PARENT, Store, all_pages
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,8 @@ def prune(store: Store, name: str, keep: int, dry_run: bool) -> Pruned:
     parents = [run.info.run_id for run in _old_runs(store, name, runs, keep)]
     doomed = [run for run in runs if run.data.tags.get(PARENT, run.info.run_id) in parents]
     run_ids = [run.info.run_id for run in doomed]
-    models = []
-    token = None
-    while doomed:
-        page = client.search_logged_models([doomed[0].info.experiment_id], page_token=token)
-        models += [model for model in page if model.source_run_id in run_ids]
-        if not (token := page.token):
-            break
+    logged = all_pages(client.search_logged_models, [store.experiment(name)])
+    models = [model for model in logged if model.source_run_id in run_ids]
     uris = [run.info.artifact_uri for run in doomed] + [model.artifact_location for model in models]
     folders = [Path(url2pathname(urlsplit(uri).path)).parent for uri in uris if store.is_local]
     folders += [store.workspace.outputs(name, run_id) for run_id in parents]

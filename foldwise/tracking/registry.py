@@ -1,7 +1,8 @@
 """A job's model versions, and which of them is the champion."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
@@ -10,35 +11,21 @@ import numpy as np
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
+from foldwise.champion.card import Card
+from foldwise.champion.contest import Champion
+from foldwise.champion.memory import Hashes, Memory
 from foldwise.errors import InputError, suggestion
-from foldwise.schema.batch import Schema
-from foldwise.tracking.store import Store, is_absent
-from foldwise.workspace import FORMAT, check_format
+from foldwise.predictor.model import Model
+from foldwise.predictor.schema import Schema
+from foldwise.tracking.models import load_model
+from foldwise.tracking.recording import Run
+from foldwise.tracking.store import Store, all_pages, explained, is_absent, open_store
+from foldwise.workspace import MODEL_FORMAT, Workspace, check_format
 
 CHAMPION = "champion"
 _CARD = "foldwise.card"
 _HELD = "foldwise.held"
-
-
-@dataclass(frozen=True)
-class Card:
-    """What a version's tag says about it."""
-
-    run_id: str  # the parent run
-    algorithm: str
-    metric: str
-    cv_mean: float
-    test_score: float | None
-    test_interval: list[float] | None
-    beats_baseline: bool
-    rows: int
-    task: str
-    explicit_task: str | None
-    purpose: str  # a digest of the target, ignore, use, group and time
-    model_id: str  # the model in service
-    scored_model_id: str  # the held-out fit; another model only where `refitted`
-    refitted: bool
-    format: int = FORMAT
+_SCHEMA_FILE = "shape.json"
 
 
 @dataclass(frozen=True)
@@ -59,7 +46,7 @@ def _version(stored: ModelVersion) -> Version:
     if _CARD not in stored.tags:
         raise InputError(f'Version {stored.version} of "{stored.name}" was not made by foldwise.')
     fields = json.loads(stored.tags[_CARD])
-    check_format(fields["format"], f'Version {stored.version} of "{stored.name}"')
+    check_format(fields["format"], MODEL_FORMAT, f'Version {stored.version} of "{stored.name}"')
     created = datetime.fromtimestamp(stored.creation_timestamp / 1000).astimezone()
     return Version(int(stored.version), created, Card(**fields))
 
@@ -88,13 +75,10 @@ class Registry:
 
     def versions(self) -> list[Version]:
         """Oldest first."""
-        found = []
-        token = None
-        while self._model():
-            page = self._client.search_model_versions(f"name = '{self.name}'", page_token=token)
-            found += [_version(stored) for stored in page if _CARD in stored.tags]
-            if not (token := page.token):
-                break
+        if self._model() is None:
+            return []
+        stored = all_pages(self._client.search_model_versions, f"name = '{self.name}'")
+        found = [_version(one) for one in stored if _CARD in one.tags]
         return sorted(found, key=lambda version: version.number)
 
     def find(self, number: int) -> Version | None:
@@ -120,10 +104,12 @@ class Registry:
             self.find(int(model.aliases[CHAMPION])) if model and CHAMPION in model.aliases else None
         )
 
-    def is_held(self) -> bool:
-        """Whether the champion is one that somebody rolled back to."""
+    def held_version(self) -> int | None:
+        """The champion's number, if somebody rolled back to it."""
         model = self._model()
-        return bool(model) and str(model.aliases.get(CHAMPION)) == model.tags.get(_HELD)
+        if model and str(model.aliases.get(CHAMPION)) == model.tags.get(_HELD):
+            return int(model.aliases[CHAMPION])
+        return None
 
     def register(self, card: Card) -> Version:
         if self._model() is None:
@@ -156,14 +142,44 @@ class Registry:
             f"{self._client.get_run(version.card.run_id).info.artifact_uri}/{name}"
         )
 
-    def shape(self, version: Version) -> Schema:
-        with self.artifact(version, "shape.json") as file:
-            return Schema.from_json(json.loads(file.read_text("utf-8")))
+    def load(self, version: Version) -> tuple[Schema, Model]:
+        """How the version's columns are read, and its model in service."""
+        with self.artifact(version, _SCHEMA_FILE) as file:
+            schema = Schema.from_json(json.loads(file.read_text("utf-8")))
+        return schema, load_model(self.store, version.card.model_id, schema)
 
-    def remembered(self, version: Version, part: str) -> dict[str, np.ndarray]:
-        """The fingerprints of the rows that it was `trained` on, or of all that were `seen`."""
+    def load_champion(self) -> Champion | None:
+        """The champion, with all that a contest needs."""
+        version = self.champion()
+        if version is None:
+            return None
+        card = version.card
+        schema, model = self.load(version)
+        scored = load_model(self.store, card.scored_model_id, schema) if card.refitted else model
+        memory = Memory(self._hashes(version, "trained"), self._hashes(version, "seen"))
+        is_held = self.held_version() is not None
+        return Champion(version.number, card, is_held, schema, memory, model, scored)
+
+    def _hashes(self, version: Version, part: str) -> Hashes:
         with self.artifact(version, f"{part}_rows.npz") as file, np.load(file) as arrays:
             return {str(key): arrays[f"arr_{n}"] for n, key in enumerate(arrays["keys"])}
+
+
+def log_what_it_knows(run: Run, schema: Schema, memory: Memory) -> None:
+    """Logs the files that `Registry` reads back for the run's version."""
+    run.log_json(_SCHEMA_FILE, schema.to_json())
+    for part, arrays in (("trained", memory.trained), ("seen", memory.seen)):
+        with run.logging_file(f"{part}_rows.npz") as path:
+            np.savez(path, *arrays.values(), keys=np.array(list(arrays)))
+
+
+@contextmanager
+def open_registry(workspace: Workspace, name: str) -> Iterator[Registry]:
+    """The versions of a job that has been trained. The store's failures become clear errors."""
+    with explained():
+        registry = Registry(open_store(workspace), name)
+        registry.require()
+        yield registry
 
 
 def registered_names(store: Store) -> list[str]:

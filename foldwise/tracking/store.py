@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from foldwise.errors import InputError, RunError, one_line, without_passwords
 from foldwise.runtime import processes
+from foldwise.runtime.startup import check_server
 from foldwise.tracking import local_store
 from foldwise.workspace import Workspace
 
@@ -28,15 +29,26 @@ def is_absent(error: MlflowException) -> bool:
     return bool(error.error_code == "RESOURCE_DOES_NOT_EXIST")
 
 
+def all_pages(search: Callable[..., Any], *arguments: Any) -> list[Any]:
+    """Every result of one of MLflow's searches."""
+    page = search(*arguments)
+    found = list(page)
+    while page.token:
+        page = search(*arguments, page_token=page.token)
+        found += page
+    return found
+
+
 class Store:
+    """MLflow's runs and registry. Opening it marks the runs of killed processes as killed."""
+
     def __init__(self, workspace: Workspace) -> None:
+        check_server("MLFLOW_TRACKING_URI")
         own = local_store.uri_of(local_store.database_of(workspace))
         self.workspace = workspace
         self._uri = os.environ.get("MLFLOW_TRACKING_URI") or own
-        self.is_local = self._uri in (
-            own,
-            "sqlite:///mlruns/mlflow.db" * (Path.cwd() == workspace.root),
-        )
+        is_relative = self._uri == "sqlite:///mlruns/mlflow.db" and Path.cwd() == workspace.root
+        self.is_local = self._uri == own or is_relative
         if self.is_local:
             self._uri = own
             local_store.prepare(workspace)
@@ -61,19 +73,12 @@ class Store:
 
     def runs(self, experiments: list[str], where: str = "", deleted: bool = False) -> list[Run]:
         """Newest first."""
-        found = list[Run]()
-        token = None
         view = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
-        while experiments:
-            page = self.client.search_runs(experiments, where, view, page_token=token)
-            found += page
-            if not (token := page.token):
-                break
-        return found
+        return all_pages(self.client.search_runs, experiments, where, view) if experiments else []
 
     @contextmanager
     def fetched(self, artifact_uri: str) -> Iterator[Path]:
-        """An artifact as a local file."""
+        """An artifact as a local file or folder."""
         with TemporaryDirectory() as folder:
             yield Path(download_artifacts(artifact_uri, dst_path=folder, tracking_uri=self._uri))
 

@@ -7,9 +7,9 @@ magnitudes other than zero.
 import numpy as np
 import pandas as pd
 
-from foldwise.estimators.columns import Column
-from foldwise.estimators.numbers import parse_numbers
-from foldwise.schema.batch import Batch
+from foldwise.predictor.columns import Column
+from foldwise.predictor.numbers import parse_numbers
+from foldwise.schema.typed import TypedTable
 
 
 def type_view(name: str) -> str:
@@ -20,15 +20,15 @@ def size_view(name: str) -> str:
     return f"{name} [size]"
 
 
-def frame_of(batch: Batch, columns: tuple[Column, ...]) -> pd.DataFrame:
+def frame_of(typed: TypedTable, columns: tuple[Column, ...]) -> pd.DataFrame:
     views: dict[str, pd.Series] = {}
     for column in columns:
         name = column.name
-        if name not in batch.values:
+        if name not in typed.values:
             continue
-        cells = batch.values[name]
+        cells = typed.values[name]
         if column.role in ("number", "date"):
-            kinds = np.where(batch.unread[name], 1, np.where(cells.isna(), -1, 0))
+            kinds = np.where(typed.unread[name], 1, np.where(cells.isna(), -1, 0))
             views[name] = cells
             own = column.role
         else:
@@ -39,4 +39,4 @@ def frame_of(batch: Batch, columns: tuple[Column, ...]) -> pd.DataFrame:
         views[type_view(name)] = pd.Series(pd.Categorical.from_codes(kinds, [own, "text"]))
         if column.role == "number":
             views[size_view(name)] = cells.abs().mask(cells == 0)
-    return pd.DataFrame(views, index=batch.values.index)
+    return pd.DataFrame(views, index=typed.values.index)

@@ -8,24 +8,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.champion.fingerprints import RowKeys
 from foldwise.errors import DataError
 from foldwise.io.table import Table
-from foldwise.job import ReadOptions
-from foldwise.schema.batch import parse_batch
+from foldwise.notes import Note, warning
+from foldwise.schema.dataset import Dataset
+from foldwise.schema.row_keys import RowKeys
+from foldwise.schema.typed import TypedTable, apply_schema
 from foldwise.validation import engine, rules
-from foldwise.validation.findings import Finding, column_of, describe
+from foldwise.validation.breaches import Breach, column_of, describe
 from foldwise.validation.frame import frame_of
 from foldwise.validation.suite import Suite
 from foldwise.workspace import replacing
 
+_MOST_NOTES = 8
+
 
 @dataclass(frozen=True)
 class Validation:
+    """How a table did against a suite."""
+
     origin: str
     checked: int
-    failures: list[Finding]
-    drift: list[Finding]
+    failures: list[Breach]
+    drift: list[Breach]
     keys: np.ndarray = field(repr=False)  # the table's rows, to recognise them next time
     learned: bool = False
 
@@ -34,39 +39,60 @@ class Validation:
             "success": not self.failures,
             "learned": self.learned,
             "expectations": self.checked,
-            "failures": [asdict(finding) for finding in self.failures],
-            "notes": self.notes,
+            "failures": [asdict(breach) for breach in self.failures],
+            "notes": [note.text for note in self.notes],
         }
 
     @property
-    def notes(self) -> list[str]:
-        more = [f"{len(self.drift) - 8} more columns drifted."] if len(self.drift) > 8 else []
-        return [f"Drift in {finding}" for finding in self.drift[:8]] + more
+    def notes(self) -> list[Note]:
+        notes = [
+            warning("drift", f"Drift in {one}", one.column) for one in self.drift[:_MOST_NOTES]
+        ]
+        if more := len(self.drift[_MOST_NOTES:]):
+            notes.append(warning("drift", f"{more} more columns drifted."))
+        return notes
 
-    def error(self, path: Path) -> DataError:
+    def error(self, path: Path) -> "GateError":
+        """The error for a table that failed the suite at `path`."""
         suite = path if path.exists() else f"{path.name} where the job trains"
-        return DataError(
+        message = (
             f"{self.origin} failed its expectations:"
-            + "".join(f"\n  {finding}" for finding in self.failures[:20])
+            + "".join(f"\n  {breach}" for breach in self.failures[:20])
             + f"\nMend the data. If the change is meant, edit {suite}, or run with --relearn."
             " An unrelated table needs a --name of its own."
         )
+        return GateError(message, self)
 
     def accept(self, path: Path) -> None:
         with replacing(path) as draft:
             np.save(draft, self.keys)
 
 
+class GateError(DataError):
+    """A table failed its suite."""
+
+    def __init__(self, message: str, validation: Validation | None = None) -> None:
+        super().__init__(message)
+        self.validation = validation
+
+
+@dataclass(frozen=True, repr=False)
+class Checked(Dataset):
+    """Data that has passed the gate."""
+
+    validation: Validation | None = None  # None where there is no suite yet
+
+
 def check(
     suite: Suite,
-    table: Table,
-    options: ReadOptions,
+    source: Table | TypedTable,
     excused: Collection[str] = (),
     accepted: Path | None = None,
 ) -> Validation:
     """`excused` columns aren't checked. Without `accepted`, the table is a batch of any length."""
-    batch = parse_batch(table, suite.shape, options, target=True)
-    frame = frame_of(batch, suite.columns)
+    typed = apply_schema(source, suite.schema)
+    table = typed.table
+    frame = frame_of(typed, suite.schema.columns)
     # Users' own expectations may name any other column.
     for name in {column_of(one) for one in suite.expectations} - {*frame, None}:
         if name and (spelt := table.lookup(name)):
@@ -77,22 +103,22 @@ def check(
         if column_of(one) not in excused and (accepted or not _counts_rows(one))
     ]
     absent = [n for n in dict.fromkeys(map(column_of, expectations)) if n and n not in frame]
-    failures, drift = _findings(
+    failures, drift = _breaches(
         [one for one in expectations if column_of(one) not in absent], frame
     )
     failures[:0] = [_missing(name) for name in absent if _missing(name) not in failures]
-    keys = RowKeys.of(batch.values, batch.values.iloc[:, :0], pd.DataFrame()).numbered
+    keys = RowKeys.of(typed.values, typed.values.iloc[:, :0], pd.DataFrame()).numbered
     if accepted and accepted.is_file():
         before = np.load(accepted)
         if len(keys) < suite.shortest_share * len(before):
             expected = (
                 f"at least {suite.shortest_share:.0%} of the last file's {len(before):,} rows"
             )
-            failures.append(Finding(None, expected, f"{len(keys):,}"))
+            failures.append(Breach(None, expected, f"{len(keys):,}"))
         added = ~np.isin(keys, before)
         if not failures and added.any() and not added.all():
             by_column = [one for one in expectations if column_of(one)]
-            failures, moved = _findings(by_column, frame[added].reset_index(drop=True), "added")
+            failures, moved = _breaches(by_column, frame[added].reset_index(drop=True), "added")
             drift += [one for one in moved if one.column not in {seen.column for seen in drift}]
     return Validation(table.origin, len(expectations), failures, drift, keys)
 
@@ -108,23 +134,25 @@ def _without(expectation: rules.Expectation, excused: Collection[str]) -> rules.
     return {**expectation, "kwargs": {**expectation["kwargs"], "column_set": names}}
 
 
-def _missing(name: str) -> Finding:
-    return Finding(name, "this column", "it missing")
+def _missing(name: str) -> Breach:
+    return Breach(name, "this column", "it missing")
 
 
-def _findings(
+def _breaches(
     expectations: list[rules.Expectation], frame: pd.DataFrame, rows: str = "all"
-) -> tuple[list[Finding], list[Finding]]:
-    failures = list[Finding]()
-    drift = list[Finding]()
+) -> tuple[list[Breach], list[Breach]]:
+    failures = list[Breach]()
+    drift = list[Breach]()
     for expectation, result in engine.failures(expectations, frame):
         if names := [n for n in expectation["kwargs"].get("column_set", []) if n not in frame]:
             failures += map(_missing, names)
         elif rules.is_edited(expectation) or not rules.is_luck(expectation, frame):
-            finding = Finding(column_of(expectation), *describe(expectation, result, frame), rows)
+            expected, found = describe(expectation, result, frame)
+            rule = (expectation["meta"] or {}).get("rule")
+            breach = Breach(column_of(expectation), expected, found, rows, rule)
             stops = expectation.get("severity", "critical") == "critical"
-            (failures if stops else drift).append(finding)
+            (failures if stops else drift).append(breach)
     # Cells of the wrong type are also unreadable; saying so once is enough.
-    retyped = {one.column for one in failures if one.expected.startswith("the type")}
-    failures = [f for f in failures if f.column not in retyped or not f.expected.endswith("filled")]
+    retyped = {one.column for one in failures if one.rule == "type"}
+    failures = [f for f in failures if f.column not in retyped or f.rule != "blanks"]
     return failures, [one for one in drift if one.column not in {f.column for f in failures}]

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from foldwise.estimators.columns import Column
+from foldwise.predictor.columns import Column
 from foldwise.validation.frame import size_view, type_view
 
 Expectation = dict[str, Any]

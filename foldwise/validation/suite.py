@@ -1,41 +1,34 @@
 """A job's suite: Great Expectations' own JSON, with how to read the columns in its `meta`."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from foldwise.errors import InputError, one_line, suggestion
-from foldwise.estimators.columns import Column
-from foldwise.io.table import Table
-from foldwise.job import ReadOptions
-from foldwise.schema.batch import Schema, parse_batch
+from foldwise.predictor.schema import Schema
+from foldwise.schema.dataset import Dataset
 from foldwise.validation.frame import frame_of
 from foldwise.validation.rules import Expectation, learn_column
-from foldwise.workspace import FORMAT, check_format, replacing
+from foldwise.workspace import SUITE_FORMAT, check_format, replacing
 
 
 @dataclass(frozen=True)
 class Suite:
     name: str
     expectations: list[Expectation]
-    shape: Schema
+    schema: Schema
     shortest_share: float = 0.5  # of the last accepted file's rows
 
-    @property
-    def columns(self) -> tuple[Column, ...]:
-        return (*self.shape.inputs, self.shape.target)
-
     @classmethod
-    def learn(
-        cls, name: str, table: Table, shape: Schema, options: ReadOptions, classes: bool
-    ) -> Self:
-        suite = cls(name, [], shape)
-        frame = frame_of(parse_batch(table, shape, options, target=True), suite.columns)
+    def learn(cls, name: str, data: Dataset) -> Self:
+        """The expectations that later tables must meet to resemble this one."""
+        schema = data.schema
+        frame = frame_of(data.typed, schema.columns)
         present = {
             "type": "expect_table_columns_to_match_set",
             "kwargs": {
-                "column_set": [column.name for column in suite.columns],
+                "column_set": [column.name for column in schema.columns],
                 "exact_match": False,
             },
             "meta": {},
@@ -43,16 +36,18 @@ class Suite:
         }
         learned = [
             expectation
-            for column in suite.columns
-            for expectation in learn_column(frame, column, classes and column is shape.target)
+            for column in schema.columns
+            for expectation in learn_column(
+                frame, column, bool(data.labels) and column is schema.target
+            )
         ]
-        return replace(suite, expectations=[present, *learned])
+        return cls(name, [present, *learned], schema)
 
     def save(self, path: Path) -> None:
         meta = {
-            "format": FORMAT,
+            "format": SUITE_FORMAT,
             "shortest_share": self.shortest_share,
-            "shape": self.shape.to_json(),
+            "shape": self.schema.to_json(),
         }
         stored = {"name": self.name, "expectations": self.expectations, "meta": {"foldwise": meta}}
         with replacing(path) as draft:
@@ -68,12 +63,12 @@ class Suite:
         try:
             stored: dict[str, Any] = json.loads(path.read_text("utf-8-sig"))
             meta = stored["meta"]["foldwise"]
-            check_format(meta["format"], str(path))
+            check_format(meta["format"], SUITE_FORMAT, str(path))
             expectations = [
                 {"meta": {}, **one, "kwargs": {**one["kwargs"]}} for one in stored["expectations"]
             ]
-            shape = Schema.from_json(meta["shape"])
-            return cls(stored["name"], expectations, shape, float(meta["shortest_share"]))
+            schema = Schema.from_json(meta["shape"])
+            return cls(stored["name"], expectations, schema, float(meta["shortest_share"]))
         except (ValueError, KeyError, TypeError) as error:
             cause = f"it lacks the key {error}" if isinstance(error, KeyError) else one_line(error)
             raise InputError(

@@ -64,7 +64,6 @@ def _left_behind(dask_scheduler: Any) -> list[str]:
 @dataclass(eq=False)
 class _Ticket:
     call: Call
-    rank: int
     future: Future[Any] = field(default_factory=Future)
     remote: Any = None
     retried: bool = False
@@ -114,10 +113,10 @@ class DaskWorkers:
         self._plugins.append(name)
         self._client.register_plugin(Matrix(value), name=name)
 
-    def submit(self, call: Call, rank: int) -> _Ticket:
+    def submit(self, call: Call) -> _Ticket:
         if self._closed.is_set():
             raise RunError("The run was stopped.")
-        ticket = _Ticket(call, rank)
+        ticket = _Ticket(call)
         self._open.add(ticket)
         self._send(ticket)
         return ticket
@@ -128,7 +127,7 @@ class DaskWorkers:
         plugins = [_prefix(self._client.id) + key for key in call.shared]
         key = f"{call.function.__name__}-{call.shared[0]}-{uuid4().hex}"
         arguments = (message, plugins, code_digest())
-        ticket.remote = self._client.submit(_perform, *arguments, key=key, priority=-ticket.rank)
+        ticket.remote = self._client.submit(_perform, *arguments, key=key, priority=-call.priority)
         ticket.remote.add_done_callback(lambda _: self._receive(ticket))
 
     def _receive(self, ticket: _Ticket) -> None:
@@ -147,9 +146,7 @@ class DaskWorkers:
             self._settle(ticket, self._lost(one_line(error)))
 
     def _lost(self, cause: str) -> RunError:
-        return RunError(
-            f"Failure the Dask cluster at {self._address}: {cause}. Run again to resume."
-        )
+        return RunError(f"Lost the Dask cluster at {self._address}: {cause}. Run again to resume.")
 
     def _settle(self, ticket: _Ticket, outcome: Any) -> None:
         self._open.discard(ticket)
@@ -167,8 +164,9 @@ class DaskWorkers:
             with suppress(Exception):
                 idle += 2
                 idle = 0 if self._client.nthreads() else idle
-            for ticket in list(self._open) if idle > _WORKERLESS_SECONDS else []:
-                self._settle(ticket, self._lost("it has had no workers for a minute"))
+            if idle > _WORKERLESS_SECONDS:
+                for ticket in list(self._open):
+                    self._settle(ticket, self._lost("it has had no workers for a minute"))
 
     def stop(self, ticket: _Ticket) -> None:
         # Dask drops a task that nobody refers to. A fit that has begun runs to its end there.
@@ -182,6 +180,7 @@ class DaskWorkers:
         for ticket in list(self._open):
             self.stop(ticket)
         with suppress(Exception):
-            for name in self._plugins if self._client.status == "running" else []:
-                self._client.unregister_worker_plugin(name)
+            if self._client.status == "running":
+                for name in self._plugins:
+                    self._client.unregister_worker_plugin(name)
         self._client.close()

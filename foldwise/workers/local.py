@@ -71,8 +71,8 @@ class LocalWorkers:
         self._scratch.mkdir(parents=True, exist_ok=True)
         joblib.dump(value, self._scratch / key)
 
-    def submit(self, call: Call, rank: int) -> _Job:
-        job = _Job((rank, next(self._numbers)), call)
+    def submit(self, call: Call) -> _Job:
+        job = _Job((call.priority, next(self._numbers)), call)
         with self._changed:
             if self._closed:
                 raise RunError("The run was stopped.")

@@ -1,12 +1,12 @@
-"""A run's workers and temporary files."""
+"""Starts workers, locally or on Dask, and ends them."""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 import joblib
 
@@ -14,44 +14,47 @@ from foldwise.errors import InputError
 from foldwise.job import Job
 from foldwise.runtime import processes
 from foldwise.workers.local import LocalWorkers
-from foldwise.workers.resumable import Workers
+from foldwise.workers.resumable import Resumable, Workers
+from foldwise.workers.work import Executor
 from foldwise.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class Resources:
-    workers: Workers
-    scratch: Path
-    started: float
+_MOST_FOR_A_CORE = 4
 
 
-# A command starts its workers before the flow, so that they boot while Prefect does.
-prepared: ContextVar[Resources | None] = ContextVar("prepared", default=None)
+@contextmanager
+def worker_pool(count: int | None = None, cluster: str | None = None) -> Iterator[Executor]:
+    """Worker processes for `normalize(..., workers=)`, which end with the block.
+
+    `count` is the number of local processes (default: one for each core). `cluster` is the address
+    of a Dask scheduler to use instead.
+    """
+    with TemporaryDirectory() as folder, closing(_start(count, cluster, Path(folder))) as workers:
+        yield Resumable(workers)
 
 
-def _workers(job: Job, scratch: Path) -> Workers:
-    if job.cluster is None:
+@contextmanager
+def workers_for(job: Job, workspace: Workspace) -> Iterator[Workers]:
+    """A job's workers. Their files are in the workspace, where a later run finds any left over."""
+    for folder in workspace.scratch.glob("*"):
+        if processes.is_abandoned(folder.name.partition(" ")[0]):
+            shutil.rmtree(folder, ignore_errors=True)
+    scratch = workspace.scratch / f"{processes.owner()} {uuid4().hex[:8]}"
+    scratch.mkdir(parents=True)
+    try:
+        with closing(_start(job.workers, job.cluster, scratch)) as workers:
+            if isinstance(workers, LocalWorkers) and job.algorithms != ("baseline",):
+                workers.warm_up()
+            yield workers
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _start(count: int | None, cluster: str | None, scratch: Path) -> Workers:
+    if cluster is None:
         cores = joblib.cpu_count()
-        workers = LocalWorkers(min(job.workers or cores, 4 * cores), scratch)
-        if job.algorithms != ("baseline",):
-            workers.warm_up()
-        return workers
+        return LocalWorkers(min(count or cores, _MOST_FOR_A_CORE * cores), scratch)
     if find_spec("distributed") is None:
         raise InputError('--cluster needs Dask. Install "foldwise[dask]".')
     from foldwise.workers.cluster import DaskWorkers
 
-    return DaskWorkers(job.cluster)
-
-
-@contextmanager
-def resources_for(job: Job, workspace: Workspace, started: float) -> Iterator[Resources]:
-    for folder in workspace.scratch.glob("*"):
-        if processes.is_abandoned(folder.name):
-            shutil.rmtree(folder, ignore_errors=True)
-    scratch = workspace.scratch / processes.owner()
-    scratch.mkdir(parents=True, exist_ok=True)
-    try:
-        with closing(_workers(job, scratch)) as workers:
-            yield Resources(workers, scratch, started)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    return DaskWorkers(cluster)

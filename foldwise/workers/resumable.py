@@ -4,18 +4,20 @@ import hashlib
 import pickle
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, as_completed
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
 
-from foldwise.errors import RunError
+from foldwise.errors import RunError, counted
+from foldwise.notes import progress
 from foldwise.workers.work import OUT_OF_TIME, Call, Failure
 
 NUMERIC_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
+_NOTHING = object()
 
 
 class Ticket(Protocol):
@@ -28,7 +30,7 @@ class Workers(Protocol):
 
     def share(self, key: str, value: Any) -> None: ...
 
-    def submit(self, call: Call, rank: int) -> Ticket: ...
+    def submit(self, call: Call) -> Ticket: ...
 
     def stop(self, ticket: Any) -> None: ...
 
@@ -48,35 +50,37 @@ def code_digest() -> str:
 
 
 class Resumable:
-    """An `Executor`. A job keeps one cache, for the data, options and code of `fingerprint`."""
+    """An `Executor` on workers. With a `cache` folder, it keeps each finished call there."""
 
-    def __init__(self, workers: Workers, folder: Path, fingerprint: str) -> None:
+    def __init__(self, workers: Workers, cache: Path | None = None) -> None:
         self._workers = workers
-        self._folder = folder / fingerprint
-        for stale in folder.glob("*"):
-            if stale != self._folder:
-                shutil.rmtree(stale, ignore_errors=True)
-        self._folder.mkdir(parents=True, exist_ok=True)
-        self.resumed = len(list(self._folder.iterdir()))
+        self._cache = cache
+
+    @property
+    def count(self) -> int:
+        return self._workers.count
 
     def share(self, key: str, value: Any) -> None:
         self._workers.share(key, value)
 
-    def discard(self) -> None:
-        shutil.rmtree(self._folder.parent, ignore_errors=True)
+    def _file(self, call: Call) -> Path | None:
+        return self._cache and self._cache / hashlib.sha256(call.label.encode()).hexdigest()[:32]
 
-    def _file(self, call: Call) -> Path:
-        return self._folder / hashlib.sha256(call.label.encode()).hexdigest()[:32]
+    def _kept(self, call: Call) -> Any:
+        """The call's earlier result, or `_NOTHING`."""
+        if file := self._file(call):
+            with suppress(OSError, EOFError, pickle.UnpicklingError):  # never written, or cut short
+                return pickle.loads(file.read_bytes())
+        return _NOTHING
 
-    def run(self, calls: Sequence[Call], rank: int = 0, deadline: float | None = None) -> list[Any]:
+    def run(self, calls: Sequence[Call], deadline: float | None = None) -> list[Any]:
         results: list[Any] = [OUT_OF_TIME] * len(calls)
         tickets = {}
-        for position, call in enumerate(calls):
-            try:
-                results[position] = pickle.loads(self._file(call).read_bytes())
-            except (OSError, EOFError, pickle.UnpicklingError):  # never written, or cut short
-                if deadline is None or time.monotonic() < deadline:
-                    tickets[position] = self._workers.submit(call, rank)
+        for position in sorted(range(len(calls)), key=lambda n: calls[n].priority):
+            if (kept := self._kept(calls[position])) is not _NOTHING:
+                results[position] = kept
+            elif deadline is None or time.monotonic() < deadline:
+                tickets[position] = self._workers.submit(calls[position])
         positions = {ticket.future: position for position, ticket in tickets.items()}
         try:
             for future in as_completed(positions, deadline and deadline - time.monotonic()):
@@ -96,8 +100,25 @@ class Resumable:
 
     def _keep(self, call: Call, result: Any) -> None:
         """A failure may have been the machine's, so it is tried again next time."""
-        if not any(
-            isinstance(part, Failure) for part in (result if isinstance(result, list) else [result])
-        ):
+        parts = result if isinstance(result, list) else [result]
+        file = self._file(call)
+        if file and not any(isinstance(part, Failure) for part in parts):
             with suppress(OSError):
-                self._file(call).write_bytes(pickle.dumps(result))
+                file.write_bytes(pickle.dumps(result))
+
+
+@contextmanager
+def resuming(workers: Workers, folder: Path, fingerprint: str) -> Iterator[Resumable]:
+    """Workers whose finished calls are kept in `folder` until the block has ended well.
+
+    A job keeps one cache: that for the data, options and code of `fingerprint`.
+    """
+    cache = folder / fingerprint
+    for stale in folder.glob("*"):
+        if stale != cache:
+            shutil.rmtree(stale, ignore_errors=True)
+    cache.mkdir(parents=True, exist_ok=True)
+    if done := len(list(cache.iterdir())):
+        progress.info(f"Resuming, with {counted(done, 'unit')} of work already done.")
+    yield Resumable(workers, cache)
+    shutil.rmtree(folder, ignore_errors=True)

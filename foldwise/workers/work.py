@@ -13,6 +13,7 @@ class Call:
     function: Callable[..., Any]
     shared: tuple[str, ...]
     arguments: tuple[Any, ...]
+    priority: int = 0  # lower goes first
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,14 @@ OUT_OF_TIME = Failure("the time budget ran out", out_of_time=True)
 
 
 class Executor(Protocol):
+    """Runs calls: in this thread, in local processes, or on Dask."""
+
+    @property
+    def count(self) -> int:
+        """How many calls can run at once."""
+
     def share(self, key: str, value: Any) -> None:
         """Makes a value available to later calls."""
 
-    def run(self, calls: Sequence[Call], rank: int = 0, deadline: float | None = None) -> list[Any]:
-        """Each call's result, or a `Failure`. Lower ranks go first."""
+    def run(self, calls: Sequence[Call], deadline: float | None = None) -> list[Any]:
+        """Each call's result, or a `Failure`. The deadline is on `time.monotonic`'s clock."""

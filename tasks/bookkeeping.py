@@ -1,0 +1,63 @@
+"""What the main flow says and records between its stages."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import pandas as pd
+
+from foldwise.algorithms.declaration import Algorithm
+from foldwise.errors import counted
+from foldwise.job import Job
+from foldwise.notes import progress
+from foldwise.schema.roles import roles_text
+from foldwise.scoring.metrics import Metric
+from foldwise.splitting.split import Split
+from foldwise.tracking.recording import Run, parent_run
+from foldwise.tracking.store import Store
+from foldwise.validation.gate import GateError
+from foldwise.workers.resumable import code_digest
+from foldwise.workspace import replacing
+
+
+def fingerprint_of(job: Job, data_digest: str, algorithms: Sequence[Algorithm]) -> str:
+    """Changes with the data, the options and the code, that of users' estimators included."""
+    own = [algorithm.digest for algorithm in algorithms if algorithm.is_own]
+    described = json.dumps([data_digest, job.recipe(), code_digest(), own], sort_keys=True)
+    return hashlib.sha256(described.encode()).hexdigest()[:32]
+
+
+@contextmanager
+def failures_recorded(store: Store, job: Job) -> Iterator[None]:
+    """Data that the gate stops leaves a failed run in MLflow, with what was found."""
+    try:
+        yield
+    except GateError as error:
+        with parent_run(store, job) as run:
+            run.log_json("validation.json", error.validation and error.validation.to_json())
+            raise
+
+
+def announce(parts: Split, metric: Metric, algorithms: Sequence[Algorithm]) -> None:
+    """Says what the run is about to do."""
+    data = parts.data
+    kind = f"classification into {len(data.labels)} classes" if data.labels else "regression"
+    roles = roles_text(data.roles)
+    progress.info(f"The task is {kind}, judged by {metric.name}. Columns:\n{roles}")
+    progress.info(
+        f"Training on {counted(len(parts.train), 'row')} in {len(parts.folds)} folds; "
+        f"testing on {len(parts.test):,}."
+    )
+    progress.info(f"Comparing {counted(len(algorithms), 'algorithm')}.")
+
+
+def log_data(run: Run, job: Job, parts: Split, digest: str) -> None:
+    """Logs the data's digest, its suite, and the part that each row is in."""
+    workspace = run.store.workspace
+    path = workspace.outputs(job.name, run.id) / "split.csv"
+    with replacing(path) as draft:
+        pd.DataFrame({"row": parts.data.rows, "part": parts.parts()}).to_csv(draft, index=False)
+    run.log_file(path)
+    run.log_file(workspace.suite(job.name))
+    run.log({"data_digest": digest})

@@ -1,0 +1,163 @@
+"""The stages that give a run's result: afresh, or from the last run if nothing has changed."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from foldwise.champion.decision import HELD
+from foldwise.evaluation.outcome import Outcome
+from foldwise.notes import Note, progress, warning
+from foldwise.report.page import write_report
+from foldwise.result import Result
+from foldwise.tasks.stage import stage
+from foldwise.tasks.versions import Registered
+from foldwise.tracking.entries import Recorded
+from foldwise.tracking.pruning import size_of
+from foldwise.tracking.recording import Run, last_result
+from foldwise.tracking.registry import Registry
+from foldwise.validation.gate import Validation
+from foldwise.workspace import replacing
+
+_LARGE_STORE = 5 * 1024**3
+_OF_SERVICE = ("decision", "refitted", "champion_slipped")
+
+
+@stage("previous-result")
+def previous_result(registry: Registry, fingerprint: str) -> Result | None:
+    """The last run's result, if it had the same data, options and code."""
+    store = registry.store
+    last = last_result(store, registry.name, fingerprint)
+    if last is None:
+        return None
+    files, stored = last
+    result = Result.from_json(stored)
+    if registry.find(result.version) is None:
+        return None
+    # The workspace and the champion may have moved since.
+    folder = store.workspace.outputs(registry.name, result.run_id)
+    for name in ("report.html", "split.csv"):
+        if not (folder / name).exists():
+            with store.fetched(f"{files}/{name}") as file, replacing(folder / name) as draft:
+                shutil.copyfile(file, draft)
+    champion = registry.champion()
+    held = [
+        warning("decision", HELD.format(number)) for number in [registry.held_version()] if number
+    ]
+    notes = [Note(**one) for one in result.findings if one["code"] not in _OF_SERVICE]
+    unchanged = f"Nothing changed since version {result.version}; --force trains anyway."
+    return replace(
+        result,
+        status="unchanged",
+        champion=champion.number if champion else None,
+        service=[unchanged, *map(str, held)],
+        decision=dict.fromkeys(result.decision)
+        | {"promoted": False, "rule": "unchanged", "rows": 0},
+        tracking_uri=store.uri,
+        report=str(folder / "report.html"),
+        split=str(folder / "split.csv"),
+        **_noted(notes + held),
+    )
+
+
+@stage("report")
+def report(
+    run: Run,
+    name: str,
+    outcome: Outcome,
+    validation: Validation,
+    recorded: Sequence[Recorded],
+    registered: Registered,
+    seconds: dict[str, float],
+) -> Result:
+    """Writes the HTML report, and logs the result. `seconds` are the times taken so far."""
+    progress.debug("Writing the report")
+    started = time.monotonic()
+    workspace = run.store.workspace
+    notes = [*outcome.notes, *validation.notes, *_worth_noting(registered)]
+    if (size := size_of(workspace.mlruns)) > _LARGE_STORE:
+        text = f"mlruns holds {size / 1e9:.0f} GB. foldwise prune {name} deletes old runs."
+        notes.append(warning("large_store", text))
+    result = _result(run, name, outcome, recorded, registered, notes)
+    page, lost = write_report(outcome, result, validation.to_json())
+    path = workspace.outputs(name, run.id) / "report.html"
+    with replacing(path) as draft:
+        draft.write_text(page, "utf-8")
+    taken = time.monotonic() - started
+    seconds = seconds | {"total": seconds["total"] + taken, "report": taken}
+    rounded = {key: round(value, 3) for key, value in seconds.items()}
+    result = replace(result, seconds=rounded, **_noted(notes + lost))
+    run.log_file(path)
+    run.log_json("validation.json", validation.to_json())
+    run.log_json("leaderboard.json", result.entries)
+    run.log_json("result.json", result.to_json())
+    winner = outcome.ranking.winner
+    scores = {f"test_{metric}": score for metric, score in winner.test.items()}
+    times = {f"{part}_seconds": value for part, value in seconds.items()}
+    run.log({"winner": winner.name}, {"cv_mean": winner.tuning.score, **scores, **times})
+    return result
+
+
+def _worth_noting(registered: Registered) -> list[Note]:
+    """That the first version became the champion goes without saying."""
+    is_first = registered.decision.rule == "first"
+    notes = [note for note in registered.service if note.code in _OF_SERVICE]
+    return [note for note in notes if not (is_first and note.code == "decision")]
+
+
+def _noted(notes: list[Note]) -> dict[str, Any]:
+    return {"notes": [note.text for note in notes], "findings": list(map(asdict, notes))}
+
+
+def _result(
+    run: Run,
+    name: str,
+    outcome: Outcome,
+    recorded: Sequence[Recorded],
+    registered: Registered,
+    notes: list[Note],
+) -> Result:
+    data = outcome.data
+    split = outcome.split
+    ranking = outcome.ranking
+    metric = outcome.metric.name
+    folder = run.store.workspace.outputs(name, run.id)
+    places = {
+        one.name: {"run_id": one.run_id, "model_uri": one.model_id and f"models:/{one.model_id}"}
+        for one in recorded
+    }
+    return Result(
+        name=name,
+        task=data.task,
+        metric=metric,
+        status="trained",
+        rows={
+            "read": len(data.table.cells),
+            "used": len(split.train) + len(split.test),
+            "train": len(split.train),
+            "test": len(split.test),
+        },
+        columns=data.roles,
+        encoding=data.table.encoding,
+        entries=[outcome.line(entry) | places[entry.name] for entry in ranking.entries],
+        winner=ranking.winner.name,
+        beats_baseline=ranking.beats_baseline,
+        test_interval=list(ranking.interval) if ranking.interval else None,
+        rechecks=[
+            {"column": one.column, "kind": one.kind, "cv_mean": one.cv[metric], "cv": one.cv}
+            for one in outcome.rechecks
+        ],
+        verdict=[note.text for note in outcome.verdict],
+        cautions=[note.text for note in outcome.verdict if note.severity == "warning"],
+        version=registered.version,
+        champion=registered.champion,
+        service=[note.text for note in registered.service],
+        decision=registered.decision.to_json(),
+        tracking_uri=run.store.uri,
+        run_id=run.id,
+        report=str(folder / "report.html"),
+        split=str(folder / "split.csv"),
+        seconds={},
+        **_noted(notes),
+    )

@@ -1,0 +1,119 @@
+import re
+import signal
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import httpx
+import pandas as pd
+import psutil
+import pytest
+from support import BIN, all_gone, alone, background, cli, customers, eventually, run, save
+
+from foldwise.job import Job
+from foldwise.runtime.timetable import next_times
+from foldwise.workspace import Workspace
+
+
+def job_file(name, cron, extra=""):
+    keys = (
+        f'name = "{name}"\ndata = "{name}.csv"\ntarget = "churn"\nalgorithms = ["logistic_ovr"]\n'
+    )
+    Path(f"{name}.toml").write_text(f'{keys}cron = "{cron}"\n{extra}')
+    return f"{name}.toml"
+
+
+def test_cron_follows_the_jobs_time_zone():
+    job = Job(data="iris", cron="0 3 * * *", timezone="Asia/Shanghai")
+    assert next_times(job, datetime(2026, 1, 1, tzinfo=UTC), 1) == [
+        datetime(2026, 1, 1, 19, tzinfo=UTC)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cron", "extra", "named"),
+    [
+        ("nightly", "", '"cron"'),
+        ("", "", '"cron" is missing'),
+        ("0 3 * * *", 'timezone = "Asia/Shangai"', 'Did you mean "Asia/Shanghai"'),
+        ("0 3 * * *", "fold = 3", 'Unknown key "fold"'),
+        ("0 3 * * *", 'ignore = ["agee"]', 'Did you mean "age"'),
+    ],
+)
+def test_a_bad_job_file_is_refused_at_the_start(folder, cron, extra, named):
+    save(customers(), "a.csv")
+    reply = cli("schedule", job_file("a", cron, extra))
+    assert reply.code == 2 and named in reply.err and "a.toml" in reply.err
+
+
+class Api:
+    def __init__(self, log):
+        eventually(lambda: "Ctrl-C" in Path(log).read_text())
+        self.url = re.search(r"Prefect: (\S+)", Path(log).read_text())[1] + "/api"
+
+    def post(self, path, **body):
+        return httpx.post(f"{self.url}/{path}", json=body, trust_env=False, timeout=60).json()
+
+    def deployment(self, name):
+        return self.post("deployments/filter", deployments={"name": {"any_": [name]}})[0]
+
+    def start(self, name):
+        """What the Run button does."""
+        self.post(f"deployments/{self.deployment(name)['id']}/create_flow_run")
+
+    def states(self, name, *kinds):
+        runs = self.post("flow_runs/filter", deployments={"name": {"any_": [name]}})
+        return [run["state"] for run in runs if run["state_type"] in kinds]
+
+
+def test_schedules_fire_fail_visibly_never_overlap_and_catch_up_once(here):
+    first = customers()
+    files = [
+        job_file("good", "* * * * *"),
+        job_file("broken", "0 3 1 1 *", 'timezone = "Asia/Shanghai"'),
+    ]
+    for name in ("good", "broken"):
+        save(first, f"{name}.csv")
+        run(f"{name}.toml")
+    save(pd.concat([first, customers(100, 1, first_id=300)]), "good.csv")
+    save(first.assign(spend=first["spend"] * 100), "broken.csv")
+
+    with background(BIN / "foldwise", "schedule", *files, log="log", env=alone()) as process:
+        api = Api("log")
+        assert "-01-01 03:00 (Asia/Shanghai)" in Path("log").read_text()
+        assert api.deployment("broken")["schedules"][0]["schedule"]["timezone"] == "Asia/Shanghai"
+        with Workspace.at(here).lock("job-broken"):
+            api.start("broken")
+            assert (
+                "still running"
+                in eventually(lambda: api.states("broken", "CANCELLED"))[0]["message"]
+            )
+        api.start("broken")
+        assert '"spend"' in eventually(lambda: api.states("broken", "FAILED"))[0]["message"]
+        eventually(lambda: api.states("good", "COMPLETED"), 240)
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert all_gone(family)
+    assert "broken: failed." in Path("log").read_text()
+    assert "good: Version 2" in Path("log").read_text()
+    assert [one["rows"] for one in cli("models", "good", "--json").json] == [300, 400]
+    assert [one["champion"] for one in cli("models", "broken", "--json").json] == [True]
+
+    # Three years pass: every run so far, and every slot that Prefect had planned, lies behind.
+    with closing(sqlite3.connect(".foldwise/prefect/prefect.db")) as database, database:
+        for column in ("expected_start_time", "next_scheduled_start_time"):
+            earlier = f"(substr({column}, 1, 4) - 3) || substr({column}, 5)"
+            database.execute(f"UPDATE flow_run SET {column} = {earlier}")
+    save(first, "broken.csv")
+    with background(BIN / "foldwise", "schedule", files[1], log="log", env=alone()) as process:
+        api = Api("log")
+        eventually(lambda: api.states("broken", "COMPLETED"))
+        assert (
+            len(api.states("broken", "COMPLETED", "RUNNING", "PENDING", "CANCELLED", "FAILED")) == 3
+        )
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 0
+    assert all_gone(family)
+    assert "Traceback" not in Path("log").read_text()

@@ -1,0 +1,60 @@
+"""Every shortcut against the slow, plain scikit-learn way."""
+
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from support import amounts, compare, entry_of
+
+from foldwise.algorithms import ALGORITHMS
+from foldwise.search.fitting import estimator_for
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+SMALL = {
+    "random_forest": {"n_estimators": [3, 10]},
+    "extra_trees": {"n_estimators": [3, 10]},
+    "adaboost": {"n_estimators": [2, 4, 12]},
+    "gradient_boosting": {"max_iter": [3, 12]},
+}
+
+
+CASES = [(name, task) for name, algorithm in ALGORITHMS.items() for task in algorithm.tasks]
+
+
+def table(task, coarse=False):
+    frame = amounts(120, noise=1).round(0 if coarse else 6)
+    classes = np.digitize(frame["y"], [-1.2, 1.2])
+    return frame.assign(y=classes) if task == "classification" else frame
+
+
+def only(name):
+    return {"algorithms": [name], "grid": {name: SMALL[name]} if name in SMALL else {}}
+
+
+def check_against_grid_search(frame, name, task):
+    outcome = compare(frame, search="exhaustive", task=task, folds=3, **only(name))
+    entry = entry_of(outcome, name)
+    data = outcome.data
+    trials = entry.tuning.trials
+    models = [estimator_for(entry.algorithm, t.setting, outcome.folds.problem) for t in trials]
+    pipeline = make_pipeline(StandardScaler(), models[0])
+    scoring = "f1_macro" if data.labels else "neg_root_mean_squared_error"
+    grid = {pipeline.steps[-1][0]: models}
+    slow = GridSearchCV(pipeline, grid, scoring=scoring, cv=outcome.split.folds, refit=False)
+    expected = slow.fit(data.values, data.y).cv_results_["mean_test_score"]
+    found = [outcome.metric.sign * trial.cv[outcome.metric.name] for trial in trials]
+    # A kernel SVM stops within 1e-3 of its optimum, wherever rounding led it.
+    np.testing.assert_allclose(found, expected, rtol=1e-3 if "svm" in name else 1e-7)
+
+
+@pytest.mark.parametrize(("name", "task"), CASES)
+def test_the_search_equals_grid_search(name, task):
+    check_against_grid_search(table(task), name, task)
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_one_neighbour_search_is_exact_when_distances_tie(task):
+    check_against_grid_search(table(task, coarse=True), "knn", task)

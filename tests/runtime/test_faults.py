@@ -1,0 +1,151 @@
+"""Real processes, really stopped."""
+
+import re
+import resource
+import signal
+import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+from mlflow import MlflowClient
+from support import (
+    BIN,
+    all_gone,
+    alone,
+    amounts,
+    background,
+    cli,
+    eventually,
+    run,
+    save,
+    scores,
+    shell,
+)
+
+QUICK = ("--target", "y", "--name", "job", "--algorithms", "ridge")
+
+
+SLOW = (
+    *QUICK,
+    "--algorithms",
+    "extra_trees",
+    "--grid",
+    "extra_trees.n_estimators=150",
+    "--search",
+    "exhaustive",
+)
+
+
+def statuses(folder):
+    client = MlflowClient(f"sqlite:///{folder}/mlruns/mlflow.db")
+    return {one.info.status for one in client.search_runs(["1"])}
+
+
+def cached():
+    return {file: file.stat().st_mtime_ns for file in Path(".foldwise/cache").glob("*/*/*")}
+
+
+@pytest.fixture(scope="module")
+def uninterrupted(tmp_path_factory, prefect):
+    folder = tmp_path_factory.mktemp("whole")
+    return scores(run(save(amounts(1500), folder / "table.csv"), *SLOW, "--workspace", folder))
+
+
+@pytest.mark.parametrize(
+    "stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda s: s.name
+)
+def test_a_stopped_run_loses_nothing_and_resumes(here, uninterrupted, stop):
+    run(save(amounts(1500)), *QUICK)
+    answers = cli("predict", "job", "table.csv").out
+    with background(BIN / "foldwise", "run", "table.csv", *SLOW, log="log", env=alone()) as process:
+        eventually(lambda: len(cached()) >= 8)
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(stop)
+        assert process.wait(60) in (128 + stop, -signal.SIGKILL)
+    assert len(family) >= 2 and all_gone(family)
+    assert "Traceback" not in Path("log").read_text()
+    assert cli("predict", "job", "table.csv").out == answers
+    assert "KILLED" in statuses(here) and "RUNNING" not in statuses(here)
+
+    finished, rewritten = cached(), set()
+    with ThreadPoolExecutor() as threads:
+        again = threads.submit(shell, "run", "table.csv", *SLOW, "--json", env=alone())
+        while not again.done():
+            with suppress(FileNotFoundError):
+                rewritten |= {
+                    file for file, stamp in cached().items() if stamp != finished.get(file, stamp)
+                }
+            time.sleep(0.2)
+    assert len(rewritten) <= 1  # one may have been cut short
+    assert "Resuming" in again.result().err
+    assert scores(again.result().json) == uninterrupted
+    assert cached() == {} and list(Path(".foldwise/scratch").iterdir()) == []
+    with closing(sqlite3.connect(".foldwise/prefect/prefect.db")) as database:
+        for table in ("flow_run", "task_run"):
+            assert ("RUNNING",) not in database.execute(
+                f"SELECT state_type FROM {table}"
+            ).fetchall()
+
+
+def test_a_full_disk_is_a_clear_error_and_the_champion_lives(here):
+    run(save(amounts(1500)), *QUICK)
+    answers = cli("predict", "job", "table.csv").out
+
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
+
+    reply = shell("run", "table.csv", *SLOW, preexec_fn=no_room)
+    assert (
+        reply.code == 1 and "can't be read or written" in reply.err and "Traceback" not in reply.err
+    )
+    assert cli("predict", "job", "table.csv").out == answers
+    assert "RUNNING" not in statuses(here)
+    assert run("table.csv", *SLOW)["version"] == 2
+
+
+def test_runs_started_together_in_a_fresh_workspace_all_succeed(here):
+    save(amounts())
+    with ThreadPoolExecutor() as threads:
+        words = [("run", "table.csv", *QUICK, "--name", name, "--json") for name in "aab"]
+        replies = list(threads.map(lambda command: shell(*command, env=alone()), words))
+    assert sorted(reply.json["status"] for reply in replies) == ["trained", "trained", "unchanged"]
+
+
+def test_a_file_that_is_still_growing_is_read_once_it_is_whole(here):
+    lines = amounts(200).to_csv(index=False).splitlines(keepends=True)
+
+    def write():
+        with Path("table.csv").open("a", buffering=1) as file:
+            for start in range(100, 201, 10):
+                time.sleep(0.5)
+                file.writelines(lines[start : start + 10])
+
+    Path("table.csv").write_text("".join(lines[:100]))
+    (writer := threading.Thread(target=write)).start()
+    assert run("table.csv", *QUICK)["rows"]["read"] == 200
+    writer.join()
+
+
+def test_the_uis_are_served_on_loopback_and_stop_together(here):
+    run("iris", "--algorithms", "baseline")
+    with background(BIN / "foldwise", "ui", log="log", env=alone()) as process:
+        eventually(lambda: "Ctrl-C" in Path("log").read_text())
+        mlflow, prefect = re.findall(r"http://127\.0\.0\.1:\d+", Path("log").read_text())
+        with httpx.Client(trust_env=False, timeout=60, follow_redirects=True) as web:
+            found = web.get(f"{mlflow}/api/2.0/mlflow/experiments/get-by-name?experiment_name=iris")
+            assert found.json()["experiment"]["name"] == "iris"
+            assert all("<html" in web.get(address).text.lower() for address in (mlflow, prefect))
+        family = psutil.Process(process.pid).children(recursive=True)
+        listening = {
+            c.laddr.ip for one in family for c in one.net_connections() if c.status == "LISTEN"
+        }
+        assert listening == {"127.0.0.1"}
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+    assert all_gone(family)

@@ -1,0 +1,102 @@
+import operator
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn import metrics
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from support import (
+    amounts,
+    compare,
+    contenders,
+    customers,
+    entry_of,
+    finish,
+)
+
+from foldwise.search import race
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def test_divergence_is_a_failure_that_spares_the_rest():
+    outcome = compare(
+        amounts(), algorithms=["gd_batch", "ridge"], grid={"gd_batch": {"eta0": [50]}}
+    )
+    failed = outcome.ranking.entries[-1]
+    assert (failed.name, failed.status, failed.cv) == ("gd_batch", "failed", {})
+    assert "diverged" in failed.reason
+
+
+def test_a_bad_setting_spares_its_path():
+    outcome = compare(amounts(), algorithms=["knn"], grid={"knn": {"n_neighbors": [3, 5000, -1]}})
+    assert outcome.ranking.winner.setting["n_neighbors"] == 3
+    assert "settings of knn failed" in outcome.notes[-1].text
+
+
+def test_the_simplest_of_equal_settings_wins():
+    frame = amounts().assign(y=lambda f: f["x0"] > 0, x0=lambda f: f["x0"] + np.sign(f["x0"]))
+    grid = {"decision_tree": {"max_depth": [None, 9, 2], "min_samples_leaf": [1, 7]}}
+    winner = compare(frame, algorithms=["decision_tree"], grid=grid).ranking.winner
+    assert winner.setting == {"max_depth": 2, "min_samples_leaf": 7}
+
+
+def test_a_large_table_is_sampled_and_says_so():
+    split, (baseline, svm), job = contenders(amounts(600), algorithms=["svm_rbf"])
+    capped = replace(svm, most_rows=operator.attrgetter("fold_rows"))
+    winner = finish(split, [baseline, capped], job).ranking.winner
+    assert winner.reason == "trained on a sample of 384 rows"
+
+
+QUICK = ["naive_bayes", "logistic_ovr", "decision_tree", "knn", "svm_rbf"]
+
+
+def test_leave_one_out_scores_the_pooled_predictions():
+    frame = amounts(40)
+    winner = compare(
+        frame, algorithms=["linear_regression"], folds="loo", test_size=0
+    ).ranking.winner
+    guess = cross_val_predict(
+        LinearRegression(), frame.drop(columns="y"), frame["y"], cv=LeaveOneOut()
+    )
+    assert winner.cv["rmse"] == pytest.approx(metrics.root_mean_squared_error(frame["y"], guess))
+
+
+def test_the_race_drops_settings_but_finds_the_winner():
+    frame = customers(1500)
+    raced, full = (
+        compare(frame, "churn", algorithms=QUICK, search=way) for way in ("race", "exhaustive")
+    )
+    statuses = [
+        [t.status for e in one.ranking.entries for t in e.tuning.trials] for one in (raced, full)
+    ]
+    assert statuses[0].count("dropped") > len(statuses[0]) / 2
+    assert "dropped" not in statuses[1]
+    assert all(len(entry.tuning.best.scores) == 5 for entry in raced.ranking.entries)
+    best = full.ranking.winner
+    assert best.cv["f1_macro"] - raced.ranking.winner.cv["f1_macro"] <= best.spread("f1_macro") / 2
+
+
+@pytest.mark.parametrize("most_kept", [10**9, 0], ids=["kept", "run again"])
+def test_the_best_settings_out_of_fold_predictions_are_kept(monkeypatch, most_kept):
+    monkeypatch.setattr(race, "_MOST_KEPT_SCORES", most_kept)
+    frame = amounts(noise=2).assign(y=lambda f: f["y"] > 0)
+    outcome = compare(frame, algorithms=["logistic_ovr"], test_size=0)
+    tuning = entry_of(outcome, "logistic_ovr").tuning
+    plain = make_pipeline(StandardScaler(), LogisticRegression(**tuning.setting))
+    data = outcome.data
+    expected = cross_val_predict(
+        plain, data.values, data.y, cv=outcome.split.folds, method="predict_proba"
+    )
+    np.testing.assert_allclose(tuning.out_of_fold.scores, expected[outcome.split.validated])
+
+
+def test_text_that_is_filled_only_in_later_rows():
+    notes = [f"late {['payment', 'parcel'][n % 2]} in case {n}" for n in range(100)]
+    frame = amounts().assign(day=range(300), note=[None] * 200 + notes)
+    outcome = compare(frame, time="day", algorithms=["ridge", "knn"])
+    assert outcome.data.texts == ("note",)
+    assert {entry.status for entry in outcome.ranking.entries} == {"ok"}
