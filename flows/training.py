@@ -12,16 +12,18 @@ from prefect.futures import PrefectFuture, wait
 from prefect.utilities.annotations import opaque
 
 from foldwise import tasks
-from foldwise.algorithms import algorithms_for
+from foldwise.algorithms import HELPERS, algorithms_for, wants_all
 from foldwise.algorithms.declaration import Algorithm
+from foldwise.algorithms.simple import BLEND
 from foldwise.errors import InputError
 from foldwise.evaluation.entries import Entry
+from foldwise.evaluation.objective import metric_of
 from foldwise.io.table import Table
 from foldwise.job import ColumnOptions, Job, SplitOptions
 from foldwise.python_jobs import job_for
 from foldwise.result import Result
 from foldwise.runtime.flow_runs import described_flow
-from foldwise.scoring.metrics import Metric, metric_for
+from foldwise.scoring.metrics import Metric
 from foldwise.search.budget import Budget, waves
 from foldwise.search.folds import Folds
 from foldwise.tasks.bookkeeping import announce, failures_recorded, fingerprint_of, log_data
@@ -67,7 +69,7 @@ def run_stages(job: Job, workspace: Workspace, start: Start) -> Result:
         loaded = time.monotonic()
         with failures_recorded(store, job):
             data = _through_the_gate(table, job, workspace, start)
-        metric = metric_for(job.metric, len(data.labels))
+        metric = metric_of(data, job.metric, job.positive, job.miss_cost)
         algorithms = algorithms_for(job, data.task)
         digest = data.digest()
         fingerprint = fingerprint_of(job, digest, algorithms)
@@ -93,15 +95,17 @@ def run_stages(job: Job, workspace: Workspace, start: Start) -> Result:
             recorded = [tasks.record(run, _whole(parts), _whole(one), keys) for one in pending]
             outcome = tasks.rank(folds, _each(pending))
 
-            challenged = tasks.challenge(_whole(outcome), registry.load_champion(), job)
-            registered = tasks.register(run, job, _whole(outcome), recorded, challenged)
+            served = tasks.finish(_whole(outcome))
+            winner = (_whole(outcome), _whole(served))
+            challenged = tasks.challenge(*winner, _whole(registry.load_champion()), job)
+            registered = tasks.register(run, job, fingerprint, *winner, recorded, challenged)
             seconds = {
                 "total": start.elapsed(),
                 "search": search_ended - search_started,
                 "reading": loaded - start.time,
             }
             result = tasks.report(
-                run, job.name, _whole(outcome), validation, recorded, registered, seconds
+                run, job.name, _whole(outcome), validation, recorded, _whole(registered), seconds
             )
             # A run that had no time to try anything is worth repeating.
             run.finish("none" if outcome.ranking.out_of_time else fingerprint)
@@ -127,6 +131,8 @@ def _compare(
     folds: Folds, algorithms: Sequence[Algorithm], metric: Metric, job: Job
 ) -> tuple[list[PrefectFuture[Entry]], float]:
     """Tunes, trains and evaluates. Returns the entries to come, and when the search ended."""
+    is_blended = any(one.name == BLEND.name for one in algorithms)
+    algorithms = [one for one in algorithms if one.name != BLEND.name]
     if job.budget:
         groups: Sequence[Sequence[Any]] = waves(algorithms)
     elif job.search == "race":
@@ -143,7 +149,12 @@ def _compare(
             wait(tunings)  # under a budget, each is trained as soon as it is tuned
         entries += tasks.evaluate.map(shared, _each(tasks.train.map(shared, _each(tunings))))
         tunings.result()
-    return entries, time.monotonic()
+    search_ended = time.monotonic()
+    if is_blended:
+        helpers = list(HELPERS.values()) if wants_all(job) else []
+        variants = tasks.variants(folds, _each(algorithms + helpers), metric)
+        entries.append(tasks.blend.submit(_whole(folds), _each(entries), _whole(variants)))
+    return entries, search_ended
 
 
 def _each(values: Sequence[Any]) -> Any:

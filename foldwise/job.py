@@ -43,6 +43,7 @@ def _spelt_none(value: object) -> object:
     return None if str(value).lower() in ("none", "null") else value
 
 
+Label = Annotated[str, BeforeValidator(str)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 GridValues = Annotated[
     tuple[Annotated[GridValue, BeforeValidator(_spelt_none)], ...],
@@ -91,6 +92,8 @@ class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True):
     modules: str | None = None  # where the MODULE of NAME=MODULE:ATTRIBUTE is looked for first
     grid: dict[str, dict[str, GridValues]] = Field(default_factory=dict)
     metric: str | None = None
+    positive: Label | None = None
+    miss_cost: float | None = Field(None, gt=0, allow_inf_nan=False)
     scaling: Scaling = "standard"
     search: Search = "race"
     budget: float | None = Field(None, gt=0, allow_inf_nan=False)

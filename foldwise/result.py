@@ -44,6 +44,7 @@ class Result:
     rechecks: list[dict[str, Any]]
     verdict: list[str]
     cautions: list[str]  # those sentences of the verdict that warn
+    model: dict[str, Any]  # what the version holds
     version: int
     champion: int | None
     service: list[str]  # what happened to the champion, and why

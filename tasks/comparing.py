@@ -11,11 +11,13 @@ from foldwise.algorithms import named, position_of, with_grid, with_names
 from foldwise.algorithms.declaration import Algorithm
 from foldwise.evaluation import entries
 from foldwise.evaluation.entries import Entry
+from foldwise.evaluation.objective import metric_of
 from foldwise.evaluation.outcome import Outcome, conclude
+from foldwise.finishing import blending
 from foldwise.job import Job, Search, checked
 from foldwise.notes import progress
 from foldwise.result import format_score
-from foldwise.scoring.metrics import Metric, metric_for
+from foldwise.scoring.metrics import Metric
 from foldwise.search import preprocessing
 from foldwise.search import race as racing
 from foldwise.search.folds import Folds
@@ -87,7 +89,39 @@ def train(folds: Folds | Split, tuning: Tuning) -> Entry:
 @stage("evaluate", "entry")
 def evaluate(folds: Folds | Split, entry: Entry) -> Entry:
     """Adds the scores on the training rows, and in `test`, those on the test rows."""
-    return entries.evaluate(_ready(folds, [entry.algorithm]), entry)
+    ready = _ready(folds, [entry.algorithm])
+    entry = entries.evaluate(ready, entry)
+    metric = entry.tuning.metric
+    return (
+        blending.finished(ready, entry, metric.named(metric.stands_for))
+        if metric.stands_for
+        else entry
+    )
+
+
+@stage("variants")
+def variants(
+    folds: Folds | Split, algorithms: Sequence[Any], metric: str | Metric | None = None
+) -> list[Tuning]:
+    """Tunes the further settings that the algorithms offer a blend, such as a log scale."""
+    declared = [_declared(algorithm, folds, {}) for algorithm in algorithms]
+    ready = _ready(folds, declared)
+    return blending.tune_variants(ready, declared, _metric(metric, ready))
+
+
+@stage("blend")
+def blend(
+    folds: Folds | Split, evaluated: Sequence[Entry], variants: Sequence[Tuning] = ()
+) -> Entry:
+    """Blends evaluated entries, and any results of `variants`, into one more entry."""
+    progress.debug("Blending")
+    ready = _ready(
+        folds, [one.algorithm for one in evaluated] + [one.algorithm for one in variants]
+    )
+    metric = evaluated[0].tuning.metric
+    return blending.blend(
+        ready, evaluated, variants, metric.named(metric.stands_for or metric.name)
+    )
 
 
 @stage("rank")
@@ -113,4 +147,4 @@ def _ready(folds: Folds | Split, algorithms: Sequence[Algorithm]) -> Folds:
 
 
 def _metric(metric: str | Metric | None, folds: Folds) -> Metric:
-    return metric if isinstance(metric, Metric) else metric_for(metric, folds.problem.n_classes)
+    return metric if isinstance(metric, Metric) else metric_of(folds.data, metric)

@@ -21,7 +21,7 @@ from foldwise.validation.gate import Validation
 from foldwise.workspace import replacing
 
 _LARGE_STORE = 5 * 1024**3
-_OF_SERVICE = ("decision", "refitted", "champion_slipped")
+_OF_SERVICE = ("decision", "champion_slipped", "champion_broken")
 
 
 @stage("previous-result")
@@ -33,7 +33,8 @@ def previous_result(registry: Registry, fingerprint: str) -> Result | None:
         return None
     files, stored = last
     result = Result.from_json(stored)
-    if registry.find(result.version) is None:
+    champion = registry.champion()
+    if registry.find(result.version) is None or (champion and not registry.has_model(champion)):
         return None
     # The workspace and the champion may have moved since.
     folder = store.workspace.outputs(registry.name, result.run_id)
@@ -41,7 +42,6 @@ def previous_result(registry: Registry, fingerprint: str) -> Result | None:
         if not (folder / name).exists():
             with store.fetched(f"{files}/{name}") as file, replacing(folder / name) as draft:
                 shutil.copyfile(file, draft)
-    champion = registry.champion()
     held = [
         warning("decision", HELD.format(number)) for number in [registry.held_version()] if number
     ]
@@ -80,7 +80,7 @@ def report(
         text = f"mlruns holds {size / 1e9:.0f} GB. foldwise prune {name} deletes old runs."
         notes.append(warning("large_store", text))
     result = _result(run, name, outcome, recorded, registered, notes)
-    page, lost = write_report(outcome, result, validation.to_json())
+    page, lost = write_report(outcome, registered.served, result, validation.to_json())
     path = workspace.outputs(name, run.id) / "report.html"
     with replacing(path) as draft:
         draft.write_text(page, "utf-8")
@@ -121,6 +121,7 @@ def _result(
     data = outcome.data
     split = outcome.split
     ranking = outcome.ranking
+    served = registered.served
     metric = outcome.metric.name
     folder = run.store.workspace.outputs(name, run.id)
     places = {
@@ -143,13 +144,18 @@ def _result(
         entries=[outcome.line(entry) | places[entry.name] for entry in ranking.entries],
         winner=ranking.winner.name,
         beats_baseline=ranking.beats_baseline,
-        test_interval=list(ranking.interval) if ranking.interval else None,
+        test_interval=ranking.interval_ends,
         rechecks=[
-            {"column": one.column, "kind": one.kind, "cv_mean": one.cv[metric], "cv": one.cv}
+            {"column": one.column, "kind": one.kind, "cv_mean": one.cv.get(metric), "cv": one.cv}
             for one in outcome.rechecks
         ],
         verdict=[note.text for note in outcome.verdict],
         cautions=[note.text for note in outcome.verdict if note.severity == "warning"],
+        model={
+            "members": served.weights,
+            "threshold": served.threshold,
+            "rows": served.fitted_rows,
+        },
         version=registered.version,
         champion=registered.champion,
         service=[note.text for note in registered.service],

@@ -1,17 +1,20 @@
 """The stages that put models into MLflow, and into service."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from foldwise.champion import contest
 from foldwise.champion.card import Card, purpose_of
-from foldwise.champion.contest import Challenge, Champion
+from foldwise.champion.contest import Challenge
 from foldwise.champion.decision import Decision
+from foldwise.champion.incumbent import Champion
 from foldwise.champion.memory import Memory
 from foldwise.evaluation.entries import Entry
 from foldwise.evaluation.outcome import Outcome
+from foldwise.finishing.serving import Served, serve
 from foldwise.job import Job
 from foldwise.notes import Note, info, progress, warning
+from foldwise.result import format_score
 from foldwise.splitting.split import Split
 from foldwise.tasks.stage import stage
 from foldwise.tracking.entries import Recorded, log_entry
@@ -28,6 +31,7 @@ class Registered:
     champion: int | None
     decision: Decision
     service: list[Note]
+    served: Served
 
 
 @stage("record", "entry")
@@ -38,61 +42,105 @@ def record(run: Run, parts: Split, entry: Entry, keys: Collection[str]) -> Recor
     return recorded
 
 
+@stage("finish")
+def finish(outcome: Outcome) -> Served:
+    """Calibrates the winner, sets its threshold or its intervals, and fits it on all rows.
+
+    The result's `model` predicts from raw rows.
+    """
+    progress.debug("Fitting the winner on all rows")
+    return serve(outcome.folds, outcome.ranking.winner, outcome.metric)
+
+
 @stage("challenge")
-def challenge(outcome: Outcome, champion: Champion | None, job: Job) -> Challenge:
+def challenge(outcome: Outcome, served: Served, champion: Champion | None, job: Job) -> Challenge:
     """Decides whether the winner replaces the champion."""
-    return contest.challenge(outcome, champion, job)
+    return contest.challenge(outcome, served, champion, job)
 
 
 @stage("register")
 def register(
-    run: Run, job: Job, outcome: Outcome, recorded: Sequence[Recorded], challenged: Challenge
+    run: Run,
+    job: Job,
+    fingerprint: str,
+    outcome: Outcome,
+    served: Served,
+    recorded: Sequence[Recorded],
+    challenged: Challenge,
 ) -> Registered:
     """Registers the winner as a version, and makes it the champion if that was decided."""
     progress.debug("Registering the winner")
     registry = Registry(run.store, job.name)
-    decision = challenged.decision
     run.log(metrics=challenged.metrics)
-    log_what_it_knows(run, outcome.data.schema, Memory.of(outcome.split))
-    card = _card(run, job, outcome, recorded)
-    number = registry.register(card).number
+    decision = challenged.decision
+    # Under a budget, the same fingerprint may have given another model.
+    version = None if job.budget else registry.left_unfinished(fingerprint)
+    if version is None:
+        card = _card(run, job, fingerprint, outcome, served, recorded)
+        memory = Memory.of(outcome.split).with_answers(served.rows, served.honest.predicted)
+        log_what_it_knows(run, card, outcome.data.schema, memory)
+        version = registry.register(card)
+    number = version.number
     # Somebody may have rolled back while this run was under way.
     decision = decision.unless_held(registry.held_version())
     if decision.promoted:
         registry.crown(number)
     noting = info if decision.promoted else warning
     service = [noting("decision", decision.sentence(number)), *challenged.notes]
-    if card.refitted:
-        text = f"Version {number} is refitted on all rows; its scores are the held-out fit's."
-        service.append(info("refitted", text))
-    return Registered(number, number if decision.promoted else decision.champion, decision, service)
+    fit = version.card.fit_in_words()
+    scores = "; its scores are the held-out fit's" if served.is_refitted else ""
+    service.append(info("fit", f"Version {number} is {fit}{scores}."))
+    service += _threshold_note(outcome, served)
+    champion = number if decision.promoted else decision.champion
+    return Registered(number, champion, decision, service, served)
 
 
-def _card(run: Run, job: Job, outcome: Outcome, recorded: Sequence[Recorded]) -> Card:
+def _threshold_note(outcome: Outcome, served: Served) -> list[Note]:
+    metric = served.metric
+    if served.threshold in (None, 0.5) or metric.positive is None:
+        return []
+    label = outcome.data.labels[metric.positive]
+    score = format_score(metric(served.honest.y, served.honest.predicted))
+    text = (
+        f'It predicts "{label}" from a probability of {served.threshold:.3g}, and so scores '
+        f"{metric.name} {score} on all held-out rows."
+    )
+    return [info("threshold", text)]
+
+
+def _card(
+    run: Run,
+    job: Job,
+    fingerprint: str,
+    outcome: Outcome,
+    served: Served,
+    recorded: Sequence[Recorded],
+) -> Card:
     ranking = outcome.ranking
     winner = ranking.winner
-    metric = outcome.metric.name
+    metric = outcome.metric
+    labels = outcome.data.labels
     (scored,) = [one.model_id for one in recorded if one.name == winner.name and one.model_id]
-    served = scored
-    refitted = outcome.split.forward and len(outcome.split.test) > 0
-    if refitted:
-        name = f"{winner.name}_refitted"
-        served = log_model(
-            run.store, run.stored, name, outcome.refitted(), winner.algorithm.packages
-        )
+    name = f"{winner.name}_served"
     return Card(
         run_id=run.id,
         algorithm=winner.name,
-        metric=metric,
-        cv_mean=winner.cv[metric],
-        test_score=winner.test.get(metric),
-        test_interval=list(ranking.interval) if ranking.interval else None,
+        metric=metric.name,
+        cv_mean=winner.cv[metric.name],
+        test_score=winner.test.get(metric.name),
+        test_interval=ranking.interval_ends,
         beats_baseline=ranking.beats_baseline,
         rows=len(outcome.data.y),
         task=outcome.data.task,
         explicit_task=job.task,
         purpose=purpose_of(job, outcome.data),
-        model_id=served,
+        model_id=log_model(run.store, run.stored, name, served.model, served.packages),
         scored_model_id=scored,
-        refitted=refitted,
+        refitted=served.is_refitted,
+        parts=list(map(asdict, served.parts)),
+        threshold=served.threshold,
+        positive=str(labels[metric.positive]) if labels and metric.positive is not None else None,
+        miss_cost=metric.miss_cost,
+        promise=served.promise(),
+        fingerprint=fingerprint,
     )

@@ -15,19 +15,16 @@ import pandas as pd
 import psutil
 from typer.testing import CliRunner
 
-from foldwise.algorithms import algorithms_for
+from foldwise import tasks
+from foldwise.algorithms import HELPERS, algorithms_for, wants_all
 from foldwise.cli.app import app
 from foldwise.errors import FoldwiseError
-from foldwise.evaluation import entries
-from foldwise.evaluation.outcome import conclude
+from foldwise.evaluation.objective import metric_of
 from foldwise.io.sources import read_source
 from foldwise.python_jobs import job_for
 from foldwise.runtime import processes
 from foldwise.schema.preparing import prepare
-from foldwise.scoring.metrics import metric_for
 from foldwise.search.preprocessing import normalize, ready_for
-from foldwise.search.race import enter, race
-from foldwise.search.tuning import tune
 from foldwise.splitting.audit import audit
 from foldwise.splitting.split import split_rows
 from foldwise.workers.inline import Inline
@@ -102,10 +99,21 @@ def said(notes):
 def finish(split, algorithms, job, workers=None):
     """The flow's learning stages, without Prefect."""
     folds = ready_for(normalize(split, job.scaling, workers or Pickling()), algorithms)
-    metric = metric_for(job.metric, len(split.data.labels))
-    entrants = race(folds, [enter(folds, one, metric, job.search) for one in algorithms])
-    trained = [entries.train(folds, tune(folds, entrant)) for entrant in entrants]
-    return conclude(folds, [entries.evaluate(folds, entry) for entry in trained])
+    metric = metric_of(split.data, job.metric, job.positive, job.miss_cost)
+    singles = [one for one in algorithms if one.name != "blend"]
+    entrants = tasks.race.fn(folds, singles, metric) if job.search == "race" else singles
+    tunings = [tasks.cross_validate.fn(folds, one, metric=metric) for one in entrants]
+    evaluated = [tasks.evaluate.fn(folds, tasks.train.fn(folds, one)) for one in tunings]
+    if len(singles) < len(algorithms):
+        helpers = list(HELPERS.values()) if wants_all(job) else []
+        variants = tasks.variants.fn(folds, singles + helpers, metric)
+        evaluated.append(tasks.blend.fn(folds, evaluated, variants))
+    return tasks.rank.fn(folds, evaluated)
+
+
+def served(frame, target="y", **options):
+    """The model that a run would put into service."""
+    return tasks.finish.fn(compare(frame, target, **options))
 
 
 def contenders(source, target="y", **options):

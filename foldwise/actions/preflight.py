@@ -57,9 +57,9 @@ def _gate_will_tell(job: Job, workspace: Workspace, table: Table) -> bool:
 def check_data(job: Job, workspace: Workspace, table: Table) -> Dataset | None:
     """Types a job's first table while the server boots, to find what else makes it unusable."""
     from foldwise.algorithms import algorithms_for
+    from foldwise.evaluation.objective import metric_of
     from foldwise.io.settling import age_of
     from foldwise.schema.preparing import prepare
-    from foldwise.scoring.metrics import metric_for
     from foldwise.splitting.split import split_rows
 
     may_grow = table.stamp is not None and age_of(table.stamp) < _SETTLED_SECONDS
@@ -67,7 +67,7 @@ def check_data(job: Job, workspace: Workspace, table: Table) -> Dataset | None:
         return None
     data = prepare(table, job)
     algorithms_for(job, data.task)
-    metric_for(job.metric, len(data.labels))
+    metric_of(data, job.metric, job.positive, job.miss_cost)
     if len(data.y) <= _MOST_SPLIT_ROWS:
         split_rows(data, job)
     return data

@@ -7,6 +7,7 @@ from typing import Any
 
 from foldwise.algorithms import (
     boosting,
+    lightgbm,
     linear_classifiers,
     linear_regressors,
     neighbours,
@@ -14,7 +15,8 @@ from foldwise.algorithms import (
     svm,
     trees,
 )
-from foldwise.algorithms.declaration import Algorithm, Grid, Problem
+from foldwise.algorithms.declaration import LOG_TARGET, Algorithm, Grid, Problem
+from foldwise.algorithms.kernel_ridge import KERNEL_RIDGE
 from foldwise.algorithms.own import default_name, imported, own_algorithm
 from foldwise.errors import InputError, quoted, suggestion
 from foldwise.job import Job, Task
@@ -42,8 +44,12 @@ ALGORITHMS = {
         trees.RANDOM_FOREST,
         trees.EXTRA_TREES,
         boosting.GRADIENT_BOOSTING,
+        lightgbm.LIGHTGBM,
+        simple.BLEND,
     )
 }
+# Members of the blend that have no line of their own.
+HELPERS = {KERNEL_RIDGE.name: KERNEL_RIDGE}
 MOST_SETTINGS = 10_000
 EVERY = "all"  # among the algorithms, all of ours that suit the task
 
@@ -56,7 +62,7 @@ def named(text: str, modules: str | None = None) -> Algorithm:
     """One of ours by its name, or a user's estimator as NAME=MODULE:ATTRIBUTE."""
     name, is_own, path = (part.strip() for part in text.partition("="))
     if is_own:
-        if name in (*ALGORITHMS, EVERY):
+        if name in (*ALGORITHMS, *HELPERS, EVERY):
             raise InputError(f'"{name}" is an algorithm of foldwise. Give {path} another name.')
         return own_algorithm(name, imported(path, modules))
     if ":" in name:
@@ -75,9 +81,11 @@ def with_grid(algorithm: Algorithm, grid: Grid, task: Task | None) -> Algorithm:
             "Choose another algorithm, or set --task."
         )
     tasks = [task] if task else algorithm.tasks
+    if grid and name == simple.BLEND.name:
+        raise InputError('"blend" has no settings. Give the grids of its members.')
     for key in grid:
         keys = sorted({key for one in tasks for key in algorithm.keys(typical_problem(one))})
-        if key not in keys:
+        if key not in keys and not (algorithm.missing and algorithm.missing()):
             raise InputError(f'"{name}" has no setting "{key}". {suggestion(key, keys)}')
     if prod(map(len, grid.values())) > MOST_SETTINGS:
         raise InputError(f'The grid of "{name}" is past the limit of {MOST_SETTINGS:,} settings.')
@@ -95,7 +103,7 @@ def algorithms_for(job: Job, task: Task | None) -> list[Algorithm]:
     if twice := {name for name in own_names if own_names.count(name) > 1}:
         raise InputError(f"Two estimators are named {quoted(twice)}. Give each its own name.")
     chosen = {algorithm.name: algorithm for algorithm in (simple.BASELINE, *listed)}
-    if EVERY in job.algorithms or not job.algorithms:
+    if wants_all(job):
         suited = [name for name, one in ALGORITHMS.items() if task in (None, *one.tasks)]
         chosen |= {name: ALGORITHMS[name] for name in suited}
     for name in job.grid:
@@ -109,12 +117,29 @@ def algorithms_for(job: Job, task: Task | None) -> list[Algorithm]:
                 f'The grid names "{name}", which --algorithms leaves out. Add it there.'
             )
     ordered = sorted(chosen.values(), key=position_of)
+    if job.metric == "rmsle":
+        ordered = list(map(_also_on_log_scale, ordered))
     return [with_grid(one, job.grid.get(one.name, {}), task) for one in ordered]
 
 
+def wants_all(job: Job) -> bool:
+    """Whether the job compares all of our algorithms. A blend of nothing can only mean that."""
+    return EVERY in job.algorithms or set(job.algorithms) <= {simple.BLEND.name}
+
+
+def _also_on_log_scale(algorithm: Algorithm) -> Algorithm:
+    if algorithm.is_own or algorithm is simple.BLEND:
+        return algorithm
+    return replace(algorithm, asked={LOG_TARGET: [False, True]})
+
+
 def position_of(algorithm: Algorithm) -> int:
-    """Its place in the order of simplicity, where users' own estimators come last."""
-    return len(ALGORITHMS) if algorithm.is_own else list(ALGORITHMS).index(algorithm.name)
+    """Its place in the order of simplicity: ours, then users' own estimators, then the blend."""
+    if algorithm.name == simple.BLEND.name:
+        return len(ALGORITHMS) + 1
+    return (
+        list(ALGORITHMS).index(algorithm.name) if algorithm.name in ALGORITHMS else len(ALGORITHMS)
+    )
 
 
 def with_names(given: Any) -> dict[str, Algorithm | None]:
@@ -132,8 +157,10 @@ def with_names(given: Any) -> dict[str, Algorithm | None]:
             found[item] = None
             continue
         is_pair = isinstance(item, tuple) and len(item) == 2
-        name, estimator = item if is_pair else (default_name(item, {*ALGORITHMS, *found}), item)
-        if name in (*ALGORITHMS, *found, EVERY):
+        name, estimator = (
+            item if is_pair else (default_name(item, {*ALGORITHMS, *HELPERS, *found}), item)
+        )
+        if name in (*ALGORITHMS, *HELPERS, *found, EVERY):
             raise InputError(f'The name "{name}" is taken. Give your estimator another.')
         found[name] = own_algorithm(name, estimator)
     return found

@@ -16,6 +16,7 @@ Grid = Mapping[str, Sequence[GridValue]]
 CLASSES: tuple[Task, ...] = ("classification",)
 NUMBERS: tuple[Task, ...] = ("regression",)
 
+LOG_TARGET = "log_target"  # a key of every regressor's grid: fit on a log scale
 _SIMPLER_WHEN_LARGER = ("n_neighbors", "alpha", "min_samples_leaf", "min_samples_split")
 
 
@@ -32,6 +33,8 @@ class Problem:
     n_topics: int = 0
     spread: float = 10.0  # the summed variance of the scaled view
     single_precision: bool = False
+    is_skewed: bool = False  # a target that is never negative, with a long tail
+    forward: bool = False  # the rows to predict come later in time
     seed: int = 0
     most_rows: int | None = None  # set by a time budget
 
@@ -59,6 +62,8 @@ def fit_each(
 
 
 Sweep = Callable[["Algorithm", Sequence[Setting], Problem, Any, Any, Any], Iterable[Predictions]]
+# A sweep that also gets the held-out truth, and may end early where its loss has stopped falling.
+Pilot = Callable[["Algorithm", Sequence[Setting], Problem, Any, Any, Any, Any], list[Predictions]]
 
 
 @dataclass(frozen=True)
@@ -77,25 +82,29 @@ class Algorithm:
     scales_target: bool = True
     most_rows: Callable[[Problem], int] | None = None  # with more, it trains on a sample
     skip: Callable[[Problem], str | None] | None = None  # why it doesn't suit the table
+    missing: Callable[[], str | None] | None = None  # why its library doesn't load
+    packages: tuple[str, ...] = ()  # the installed packages that its models need
 
     # Its settings.
     asked: Grid = field(default_factory=dict)  # the user's values
     extra_keys: tuple[str, ...] = ()  # grid keys that aren't the last estimator's parameters
     refuse: Callable[[Setting, Problem], None] | None = None  # raises for a setting out of bounds
     complexity: str | None = None  # the key that the report plots scores against
+    variants: Callable[[Problem], list[Grid]] | None = None  # more settings, for the blend alone
 
     # The work that its settings share.
     shared: tuple[str, ...] = ()  # settings that differ only in these keys form one path
     sweep: Sweep = fit_each  # predictions for a whole path
+    pilot: Pilot | None = None  # takes the sweep's place on the race's first fold
 
     # How it runs in the race.
     cost: int = 1  # 1 (least) to 5; the dear start first, so that none is left running alone
     promising: bool = False  # under a budget the cheap go first, and these with them
     simpler_is_faster: bool = False  # if it can't win, it keeps only its simplest good setting
+    most_survivors: int | None = None  # of its settings, after a round
     erratic: bool = False  # one far-out row can ruin a fold, so no setting is dropped early
 
     # Only for a user's own estimator.
-    packages: tuple[str, ...] = ()  # the installed packages that its models need
     digest: str = ""  # changes with its code and parameters
 
     @property
@@ -115,8 +124,16 @@ class Algorithm:
         """The keys that a grid may set."""
         if self.is_own:
             return sorted(self.extra_keys)
+        if self.missing and self.missing():
+            return sorted(self.grid(problem))
         parameters = last_step(self.build({}, problem)).get_params(deep=False)
-        own = {*parameters, *self.extra_keys} - {"estimator", "kernel", "method", "n_jobs"}
+        of_task = [] if problem.n_classes else [LOG_TARGET]
+        own = {*parameters, *self.extra_keys, *of_task} - {
+            "estimator",
+            "kernel",
+            "method",
+            "n_jobs",
+        }
         return sorted(own - {"n_numbers", "n_flags", "verbose", "break_ties"})
 
     def check(self, setting: Setting, problem: Problem) -> None:
@@ -132,6 +149,8 @@ class Algorithm:
 
     def reason_to_skip(self, problem: Problem) -> str | None:
         """Why it doesn't suit the table. Settings that the user asked for are judged one by one."""
+        if self.missing and (reason := self.missing()):
+            return reason
         if self.skip is None or (self.asked and self.refuse):
             return None
         return self.skip(problem)

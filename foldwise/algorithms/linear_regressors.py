@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from foldwise.algorithms.declaration import (
+    LOG_TARGET,
     NUMBERS,
     Algorithm,
     Grid,
@@ -91,6 +92,10 @@ def _penalty_grid(alphas: list[float], problem: Problem) -> Grid:
     terms = _terms(problem, 2)
     squares = terms <= _DEFAULT_TERMS / 2 and terms * problem.rows <= _DEFAULT_CELLS
     return {"degree": [1, 2] if squares and not problem.n_words else [1], "alpha": alphas}
+
+
+def _on_log_scale(problem: Problem) -> list[Grid]:
+    return [{LOG_TARGET: [True], "degree": [1]}] if problem.is_skewed else []
 
 
 def _penalty_path(
@@ -183,6 +188,7 @@ RIDGE, LASSO = (
         shared=("alpha",),
         sweep=_penalty_path,
         refuse=_refuse_wide,
+        variants=_on_log_scale if name == "ridge" else None,
         erratic=True,
         cost=cost,
         complexity="alpha",

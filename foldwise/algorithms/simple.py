@@ -1,4 +1,4 @@
-"""The baseline and naive Bayes."""
+"""The baseline, naive Bayes, and the blend's place among the algorithms."""
 
 from typing import Any
 
@@ -21,6 +21,10 @@ def _bayes_grid(problem: Problem) -> Grid:
     return counts | ({"var_smoothing": [1e-9, 1e-3, 0.1]} if problem.n_numbers else {})
 
 
+def _skip_blend(problem: Problem) -> str:
+    return "it is made of other algorithms' predictions, by the task blend"
+
+
 BASELINE = Algorithm(
     "baseline", "The most frequent class, or the mean", _baseline, scales_target=False, cost=0
 )
@@ -33,3 +37,6 @@ NAIVE_BAYES = Algorithm(
     view="counts",
     complexity="alpha",
 )
+
+
+BLEND = Algorithm("blend", "A weighted mean of the others, calibrated", _baseline, skip=_skip_blend)

@@ -1,43 +1,30 @@
 """Measures a run's winner against the champion. `decision.py` judges the figures."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from foldwise.champion.card import Card, purpose_of
+from foldwise.champion import watch
+from foldwise.champion.card import purpose_of
 from foldwise.champion.decision import Case, Contest, Decision, decide
-from foldwise.champion.memory import Memory
-from foldwise.errors import InputError, counted, quoted
+from foldwise.champion.incumbent import Answers, Champion, answers_of, metric_of_card
+from foldwise.champion.recipe import recipe_predictions
+from foldwise.errors import counted
 from foldwise.evaluation.outcome import Outcome
+from foldwise.finishing.serving import Served
 from foldwise.job import Job
 from foldwise.notes import Note, info, warning
-from foldwise.predictor.columns import level_keys, tidy
-from foldwise.predictor.model import Model
+from foldwise.predictor.columns import name_key
 from foldwise.predictor.predictions import Predictions
-from foldwise.predictor.schema import Schema
 from foldwise.result import format_score
-from foldwise.schema.new_rows import read_for
 from foldwise.scoring import statistics
-from foldwise.scoring.metrics import Metric
+from foldwise.scoring.intervals import Scored
+from foldwise.splitting.split import Split
 
-_FEWEST_FAIR_ROWS = 20
-_FEWEST_FAIR_UNITS = 4
-_MOST_SCORED_ROWS = 50_000
-
-
-@dataclass(frozen=True)
-class Champion:
-    """The version in service, loaded."""
-
-    version: int
-    card: Card
-    is_held: bool
-    schema: Schema
-    memory: Memory
-    model: Model
-    scored_model: Model  # the held-out fit
+_FEWEST_ROWS = 20
+_FEWEST_UNITS = 4
+_FEWEST_SHARE = 0.25  # of the challenger's rows, or else the champion's recipe stands in for it
+_MOST_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -49,105 +36,125 @@ class Challenge:
     metrics: dict[str, float] = field(default_factory=dict)
 
 
-def challenge(outcome: Outcome, champion: Champion | None, job: Job) -> Challenge:
+def challenge(outcome: Outcome, served: Served, champion: Champion | None, job: Job) -> Challenge:
     """Gathers the facts of the case, and has it decided."""
     if champion is None:
         return Challenge(decide(Case(None, job.no_promote)))
     card = champion.card
     data = outcome.data
     is_new_task = card.task != data.task
-    is_asked = card.explicit_task != job.task
+    is_new_target = bool(
+        champion.schema and name_key(champion.schema.target.name) != name_key(data.target.name)
+    )
     case = Case(
         champion.version,
         job.no_promote,
         champion.is_held,
-        purpose_changed=card.purpose != purpose_of(job, data) or (is_new_task and is_asked),
+        target_changed=is_new_target or (is_new_task and card.explicit_task != job.task),
         unasked_task=data.task if is_new_task else None,
+        columns_changed=card.purpose != purpose_of(job, data) or _lacks_inputs(champion, outcome),
+        is_forward=outcome.split.forward,
+        champion_is_usable=champion.model is not None,
         champion_beats_baseline=card.beats_baseline,
         challenger_beats_baseline=outcome.ranking.beats_baseline,
     )
-    if case.purpose_changed or is_new_task:
-        return Challenge(decide(case))
-    try:
-        values = _as_champion_reads(outcome, champion)
-    except InputError as error:
-        return Challenge(decide(replace(case, contest=Contest(card.metric, 0, str(error)))))
-    trained, seen = champion.memory.recognise(data, values)
-    contest = _contest(outcome, champion.scored_model, values, trained)
-    return Challenge(
-        decide(replace(case, contest=contest)), *_watch(outcome, champion, values, seen)
-    )
+    notes = []
+    if champion.fault:
+        text = f"Version {champion.version} can't be loaded, so it can't predict. {champion.fault}"
+        notes.append(warning("champion_broken", text))
+    if is_new_target or is_new_task:
+        return Challenge(decide(case), notes)
+    answers = answers_of(champion, data)
+    case = replace(case, contest=_contest(outcome, served, champion, answers, case))
+    if answers is None:
+        return Challenge(decide(case), notes)
+    rows = Scored(data.y[answers.rows], answers.predicted, outcome.split.units[answers.rows])
+    # Labels may be swapped in the whole table, or only in tonight's rows.
+    parts = (rows, rows[answers.is_new])
+    is_contradicted = any(watch.is_contradicted(part, len(data.labels)) for part in parts)
+    watched, metrics = _on_added_rows(champion, rows[answers.is_new], answers.new_rows, outcome)
+    decision = decide(replace(case, champion_is_contradicted=is_contradicted))
+    return Challenge(decision, notes + watched, metrics)
 
 
-def _as_champion_reads(outcome: Outcome, champion: Champion) -> pd.DataFrame:
-    table = outcome.data.table
-    if absent := [one.name for one in champion.schema.inputs if not table.lookup(one.name)]:
-        raise InputError(f"the champion needs {quoted(absent)}")
-    values, _ = read_for(champion.model, champion.schema, table)
-    return values.iloc[outcome.data.rows]
+def _lacks_inputs(champion: Champion, outcome: Outcome) -> bool:
+    """Whether one of the champion's columns is gone, or has turned out to be a leak."""
+    data = outcome.data
+    names = [column.name for column in champion.schema.inputs] if champion.schema else []
+    return any(data.roles.get(data.table.lookup(name) or "", "leak") == "leak" for name in names)
 
 
-def _contest(outcome: Outcome, rival: Model, values: pd.DataFrame, trained: np.ndarray) -> Contest:
-    split = outcome.split
-    metric = outcome.metric
-    positions = np.flatnonzero(~trained[split.test])[:_MOST_SCORED_ROWS]
-    fair = split.test[positions]
-    y = outcome.data.y[fair]
-    units = split.units[fair]
-    evaluated = outcome.ranking.winner.evaluated
-    too_few = Contest(metric.name, len(fair), f"{len(fair):,} rows are new to both")
-    if len(fair) < _FEWEST_FAIR_ROWS or len(np.unique(units)) < _FEWEST_FAIR_UNITS:
-        return too_few
-    assert evaluated and evaluated.predicted
-    pair = (
-        evaluated.predicted[positions],
-        _predictions(rival, values.iloc[fair], outcome.data.labels),
-    )
-    new, old = (metric(y, predicted) for predicted in pair)
-    if not np.isfinite(new):
-        return too_few
+def _contest(
+    outcome: Outcome, served: Served, champion: Champion, answers: Answers | None, case: Case
+) -> Contest | None:
+    """The champion's own answers where those are a fair rival, and else its recipe's.
+
+    They are not where it may have learned from a leak, or where it is simply older.
+    """
+    direct = _against_answers(outcome.split, served, answers) if answers else None
+    is_fair = not (case.columns_changed or case.is_forward)
+    if direct and is_fair and direct.rows >= _FEWEST_SHARE * min(len(served.rows), _MOST_ROWS):
+        return direct
+    rival = recipe_predictions(outcome.folds, champion, served.metric)
+    if rival is None:
+        return None if case.columns_changed else direct
+    contest = _compared(served, np.arange(len(rival.values)), rival, outcome.split.seed)
+    return contest and replace(contest, by_recipe=True)
+
+
+def _against_answers(split: Split, served: Served, answers: Answers) -> Contest | None:
+    position = np.full(len(split.units), -1)
+    position[served.rows] = np.arange(len(served.rows))
+    shared = answers.is_fair & (position[answers.rows] >= 0)
+    positions = position[answers.rows[shared]]
+    if (
+        len(np.unique(served.honest.units[positions])) < _FEWEST_UNITS
+        or shared.sum() < _FEWEST_ROWS
+    ):
+        return None
+    return _compared(served, positions, answers.predicted[shared], split.seed)
+
+
+def _compared(
+    served: Served, positions: np.ndarray, rival: Predictions, seed: int
+) -> Contest | None:
+    """The challenger's honest answers at those positions, against the rival's."""
+    step = (len(positions) - 1) // _MOST_ROWS + 1
+    rows = served.honest[positions[::step]]
+    pair = (rows.predicted, rival[::step])
+    metric = served.metric
+    new, old = (metric(rows.y, predicted) for predicted in pair)
+    if not np.isfinite([new, old]).all():
+        return None
+    new_error, old_error = (1 - score if metric.sign > 0 else score for score in (new, old))
     return Contest(
         metric.name,
-        len(fair),
+        len(rows.y),
         challenger_score=new,
         champion_score=old,
-        is_better=metric.sign * (new - old) > 0,
-        is_significantly_worse=statistics.is_worse(metric, y, pair, units, split.seed),
+        error_ratio=new_error / old_error if old_error else 1 + new_error * 1e9,
+        is_significantly_worse=statistics.is_worse(metric, rows.y, pair, rows.units, seed),
     )
 
 
-def _watch(
-    outcome: Outcome, champion: Champion, values: pd.DataFrame, seen: np.ndarray
+def _on_added_rows(
+    champion: Champion, rows: Scored, count: int, outcome: Outcome
 ) -> tuple[list[Note], dict[str, float]]:
     """The champion's score on the rows added since it was trained, as a note and as metrics."""
-    data = outcome.data
-    added = np.flatnonzero(~seen)[-_MOST_SCORED_ROWS:]
-    if not len(added):
+    metric = metric_of_card(champion.card, outcome.data.labels)
+    if metric.is_of_positive and metric.positive is None:
         return [], {}
-    metric = Metric(champion.card.metric)
-    score = metric(data.y[added], _predictions(champion.model, values.iloc[added], data.labels))
+    score = metric(rows.y, rows.predicted) if len(rows.y) else np.nan
     if not np.isfinite(score):
         return [], {}
     text = (
-        f"On the {counted(len(added), 'row')} added since it was trained, version "
+        f"On the {counted(count, 'row')} added since it was trained, version "
         f"{champion.version} scores {metric.name} {format_score(score)}"
     )
     note = info("champion_watched", f"{text}.")
-    interval = champion.card.test_interval
-    if interval and metric.sign * score < min(metric.sign * end for end in interval):
-        span = " to ".join(map(format_score, interval))
-        note = warning("champion_slipped", f"{text}, which is worse than its interval of {span}.")
-    return [note], {"champion_added_rows": len(added), "champion_added_score": score}
-
-
-def _predictions(model: Model, values: pd.DataFrame, labels: tuple[Any, ...]) -> Predictions:
-    """An earlier model's predictions, with classes numbered as in today's `labels`."""
-    predicted = model.predictions(values)
-    if predicted.scores is None:
-        return Predictions(predicted.values)
-    today, then = (level_keys(tidy(pd.Series(map(str, one)))) for one in (labels, model.labels))
-    position = pd.Index(today).get_indexer(then)
-    scores = np.full((len(values), len(labels)), predicted.scores.min())
-    scores[:, position[position >= 0]] = predicted.scores[:, position >= 0]
-    # A class that no longer exists is simply wrong.
-    return Predictions(np.where(position < 0, len(labels), position)[predicted.values], scores)
+    expected = champion.card.expected
+    if expected and watch.is_as_expected(champion.card, metric, rows) is False:
+        span = " to ".join(map(format_score, expected[1:]))
+        text += f", which is worse than its interval of {span} by more than chance."
+        note = warning("champion_slipped", text)
+    return [note], {"champion_added_rows": count, "champion_added_score": score}

@@ -1,54 +1,80 @@
-"""The rows that a version has met, so that later contests can leave them out."""
+"""The rows that a version has met, each with an answer by a fit that didn't see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from foldwise.predictor.columns import Column, parse_column
+from foldwise.predictor.predictions import Predictions
 from foldwise.schema.dataset import Dataset
-from foldwise.schema.row_keys import RowKeys
+from foldwise.schema.hashes import row_hashes
+from foldwise.schema.row_keys import RowKeys, identifier_hashes, positions_in
 from foldwise.splitting.split import Split
 
-Hashes = dict[str, np.ndarray]
+UNSEEN = -1
+_MOST_SCORES = 4_000_000  # more are not stored
+_FEWEST_NAMED_ROWS = 10  # fewer can't show that an identifier has been dealt out afresh
+_SAME_ROWS_KAPPA = 0.5  # Cohen's, between the targets that rows of one identifier had and have
 
 
 @dataclass(frozen=True)
 class Memory:
-    """Hashes of the rows that a version was `trained` on, and of all that it has `seen`."""
+    """Each array has an entry for every row. Format 1 stored only the keys."""
 
-    trained: Hashes
-    seen: Hashes
+    keys: np.ndarray  # see `RowKeys`
+    lines: np.ndarray = field(default_factory=lambda: np.empty(0))  # positions in the table
+    targets: np.ndarray = field(default_factory=lambda: np.empty(0))  # hashes
+    identifiers: dict[str, np.ndarray] = field(default_factory=dict)  # hashes, by column
+    groups: np.ndarray | None = None
+    predicted: Predictions | None = None
+    is_answered: np.ndarray = field(default_factory=lambda: np.empty(0))  # or was only fitted on
 
     @classmethod
     def of(cls, split: Split) -> Self:
+        """The rows, without answers yet."""
         data = split.data
-        identifiers = [name for name, role in data.roles.items() if role == "identifier"]
-        group = [data.choices.group] if data.choices.group else []
-        keys = _row_keys(data, data.values, identifiers + group)
-        everything = keys.remembered(np.arange(len(data.y)), split.copies)
-        # A new row of a known group is unfair in a contest, but it is still a new row.
-        seen = {k: hashes for k, hashes in everything.items() if k != f"name {data.choices.group}"}
-        return cls(keys.remembered(split.train, split.copies), seen)
+        names = [name for name, role in data.roles.items() if role == "identifier"]
+        return cls(
+            keys=RowKeys.of(data.values, _target(data)).remembered(split.copies),
+            lines=data.rows,
+            targets=row_hashes(_target(data)),
+            identifiers=identifier_hashes(data, names),
+            groups=data.groups,
+        )
 
-    def recognise(self, data: Dataset, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """Which rows of today's data were trained on, and which were seen.
+    def with_answers(self, rows: np.ndarray, predicted: Predictions) -> Self:
+        """With honest predictions for the rows at these positions."""
+        source = np.zeros(len(self.keys), dtype=int)
+        source[rows] = np.arange(len(rows))
+        is_answered = np.zeros(len(self.keys), dtype=bool)
+        is_answered[rows] = True
+        scores = predicted.scores
+        is_small = scores is not None and scores.size <= _MOST_SCORES
+        kept = Predictions(predicted.values, np.asarray(scores, "float32") if is_small else None)
+        return replace(self, predicted=kept[source], is_answered=is_answered)
 
-        `features` are those rows as the version's own model reads them.
+    def recognise(self, data: Dataset, features: pd.DataFrame) -> np.ndarray:
+        """For each row of the data, its position here, or UNSEEN.
+
+        `features` are those rows as the version reads them. A row whose cells were corrected is
+        still known by its identifier, unless that is a counter which each export starts afresh.
         """
-        names = [key.removeprefix("name ") for key in self.trained if key != "rows"]
-        keys = _row_keys(data, features, names)
-        return keys.among(self.trained), keys.among(self.seen)
+        found = RowKeys.of(features, _target(data)).positions_among(self.keys)
+        targets = row_hashes(_target(data))
+        for name, hashes in identifier_hashes(data, list(self.identifiers)).items():
+            named = positions_in(self.identifiers[name], hashes)
+            rows = np.flatnonzero((found == UNSEEN) & (named != UNSEEN) & (hashes != 0))
+            if len(rows) < _FEWEST_NAMED_ROWS or _agree(targets[rows], self.targets[named[rows]]):
+                found[rows] = named[rows]
+        return found
 
 
-def _row_keys(data: Dataset, features: pd.DataFrame, names: list[str]) -> RowKeys:
-    """`names` are the identifier and group columns."""
-    table = data.table
-    named = {
-        name: parse_column(table.cells[found].iloc[data.rows], Column(name, "category"))
-        for name in names
-        if (found := table.lookup(name))
-    }
-    target = data.typed.values[[data.target.name]].iloc[data.rows]
-    return RowKeys.of(features, target, pd.DataFrame(named))
+def _target(data: Dataset) -> pd.DataFrame:
+    return data.typed.values[[data.target.name]].iloc[data.rows]
+
+
+def _agree(now: np.ndarray, then: np.ndarray) -> bool:
+    shares = [pd.Series(one).value_counts(normalize=True) for one in (now, then)]
+    by_chance = float((shares[0] * shares[1]).sum())
+    return bool(np.mean(now == then) - by_chance >= _SAME_ROWS_KAPPA * (1 - by_chance))

@@ -42,6 +42,10 @@ def run(
     ] = None,
     grid: Annotated[Texts, option("Replaces a key's values. Repeatable.", "ALGO.KEY=V1,V2")] = None,
     metric: Annotated[Text, option("Default: f1_macro, or rmse.", "M")] = None,
+    positive: Annotated[Text, option("The class that f1 and costs refer to.", "LABEL")] = None,
+    miss_cost: Annotated[
+        float | None, option("A missed positive costs this many false alarms.", "N")
+    ] = None,
     folds: Annotated[Text, option("Default: 5.", "N|loo")] = None,
     test_size: Annotated[float | None, option("Default: 0.2; 0 trains on all rows.", "X")] = None,
     seed: Annotated[int | None, option("Default: 0.", "N")] = None,

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from foldwise.cli import options as shared
 from foldwise.cli.output import command, print_json, print_table, say
-from foldwise.errors import counted
+from foldwise.errors import InputError, counted
 from foldwise.result import format_score
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def models(
         remarks = {
             "champion": version.number == number,
             "held by a rollback": version.number == held,
-            "refitted on all rows": card.refitted,
+            card.fit_in_words(): card.refitted or card.fitted_rows is not None,
             "doesn't beat the baseline": not card.beats_baseline,
         }
         facts = [f"{version.created:%Y-%m-%d %H:%M}", card.algorithm, f"{card.rows:,}", card.metric]
@@ -67,12 +67,27 @@ def models(
 
 def promote(
     name: shared.Name,
-    version: Annotated[int, Argument(help="A number from `foldwise models`.", metavar="VERSION")],
+    version: Annotated[
+        int | None, Argument(help="A number from `foldwise models`.", metavar="[VERSION]")
+    ] = None,
+    algorithm: Annotated[
+        str | None, shared.option("Make a version of this algorithm of the latest run.", "ALGO")
+    ] = None,
     workspace: shared.Folder = Path(),
     as_json: shared.Json = False,
 ) -> None:
     """Make a version the champion. A rollback holds until the next promote."""
+    if (version is None) == (algorithm is None):
+        raise InputError(
+            "Name either a VERSION, as in: foldwise promote NAME 3, or an --algorithm."
+        )
     with _registry(name, workspace) as registry:
+        if version is None:
+            from foldwise.actions.promotion import version_of_algorithm
+
+            made = version_of_algorithm(registry, algorithm or "")
+            version = made.number
+            say(f"Version {version} is {algorithm}, {made.card.fit_in_words()}.", stderr=as_json)
         held = registry.promote(version)
     if as_json:
         print_json({"name": name, "champion": version, "held": held})

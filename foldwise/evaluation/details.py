@@ -12,6 +12,7 @@ from sklearn.svm import LinearSVC
 from foldwise.predictor.descent import GradientDescentRegressor
 from foldwise.predictor.model import Member
 from foldwise.predictor.normalizer import Normalizer
+from foldwise.predictor.targets import LogScale
 
 
 def inner_estimator(member: Member) -> Any:
@@ -26,6 +27,8 @@ def feature_names(normalizer: Normalizer) -> list[str]:
 
 def own_units(member: Member) -> tuple[np.ndarray, np.ndarray] | None:
     """A linear model's weights (a row for each class) and intercepts, with all scaling undone."""
+    if _is_on_log_scale(member):
+        return None
     model = inner_estimator(member)
     parts = model.estimators_ if isinstance(model, OneVsRestClassifier) else [model]
     if not all(hasattr(part, "coef_") for part in parts):
@@ -67,9 +70,14 @@ def details_of(member: Member) -> dict[str, Any]:
     return found
 
 
+def _is_on_log_scale(member: Member) -> bool:
+    is_transformed = isinstance(member.estimator, TransformedTargetRegressor)
+    return is_transformed and isinstance(member.estimator.transformer_[0], LogScale)
+
+
 def _target_scaling(member: Member) -> tuple[float, float]:
     """The scale and the mean that the target was standardised with."""
     if not isinstance(member.estimator, TransformedTargetRegressor):
         return 1.0, 0.0
-    scaler = member.estimator.transformer_[0]
+    scaler = member.estimator.transformer_["standardscaler"]
     return scaler.scale_[0], scaler.mean_[0]

@@ -4,22 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from foldwise.algorithms.declaration import Algorithm, Problem, Setting
 from foldwise.errors import RunError
 from foldwise.evaluation.entries import Entry
 from foldwise.predictor.model import quietly
 from foldwise.predictor.predictions import Predictions, predictions_of
-from foldwise.scoring.metrics import Metric
 from foldwise.search.fitting import (
-    MOST_TRAINING_SCORES,
     estimator_for,
     inputs_of,
     sample_rows,
 )
-from foldwise.search.folds import FINAL, Folds
+from foldwise.search.folds import Folds
 from foldwise.search.matrices import Block, Extras, take_rows
 from foldwise.workers.work import Call, Failure
 
@@ -28,8 +24,6 @@ _CURVE_ROWS = 8000
 _BOOTSTRAP_ROWS = 2000
 _BOOTSTRAPS = 8
 _OWN_ROWS = 400
-_SHUFFLED_ROWS = 30_000
-_SHUFFLING_SECONDS = 2
 _GRACE_SECONDS = 12
 
 
@@ -155,92 +149,6 @@ def bias_variance(folds: Folds, entry: Entry) -> BiasVariance:
             parts.append([(guesses.mean(axis=0) - y) ** 2 - variance / len(guesses), variance])
     bias, variance = np.hstack(parts).mean(axis=1)
     return BiasVariance(max(float(bias), 0.0), float(variance), size, _BOOTSTRAPS)
-
-
-def _shuffled_scores(
-    block: Block,
-    extras: Extras | None,
-    algorithm: Algorithm,
-    estimator: Any,
-    problem: Problem,
-    metric: Metric,
-    owners: np.ndarray,
-    size: int,
-    repeats: int,
-) -> np.ndarray:
-    """The loss from shuffling each column's features together; a row for each repeat."""
-    fitted, scored = block.view(extras, algorithm.view, slice(size))
-    X, y = (scored, block.y_scored) if len(block.y_scored) else (fitted, block.y_fitted)
-    X = X[:size]
-    y = y[:size]
-    random = np.random.default_rng(problem.seed)
-    columns = owners.max() + 1
-    with quietly():
-        score = metric(y, predictions_of(estimator, X, problem.n_classes))
-        losses = np.zeros((repeats, columns))
-        for repeat in range(repeats):
-            other = take_rows(X, random.permutation(len(y)))
-            for start in range(0, columns, 20):
-                chosen = range(start, min(start + 20, columns))
-                stacked = _stacked([_swapped(X, other, owners == column) for column in chosen])
-                found = predictions_of(estimator, stacked, problem.n_classes)
-                for position, column in enumerate(chosen):
-                    part = found[position * len(y) : (position + 1) * len(y)]
-                    losses[repeat, column] = metric.sign * (score - metric(y, part))
-    return losses
-
-
-def _swapped(X: Any, other: Any, mask: np.ndarray) -> Any:
-    if isinstance(X, pd.DataFrame):
-        return X.assign(**{name: other[name] for name in X.columns[mask]})
-    if sparse.issparse(X):
-        return X @ sparse.diags(1.0 * ~mask) + other @ sparse.diags(1.0 * mask)
-    return np.where(mask, other, X)
-
-
-def _stacked(parts: list[Any]) -> Any:
-    if isinstance(parts[0], pd.DataFrame):
-        return pd.concat(parts, ignore_index=True)
-    return sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
-
-
-def _owners(folds: Folds, entry: Entry) -> list[str]:
-    """For each feature that the entry's estimator takes, the column that it comes from."""
-    if entry.algorithm.view == "frame" and folds.frame is not None:
-        return [column.name for column in folds.frame.columns]
-    names = [name for name, _ in folds.normalizer.features_]
-    words = folds.words
-    if words is None:
-        return names
-    if entry.algorithm.view == "dense" and words.svd_ is not None:
-        # Topics mix the text columns, so they can only be shuffled together.
-        return names + [" + ".join(words.names)] * len(words.svd_.components_)
-    return names + list(words.vocabulary_.get_level_values(0))
-
-
-def importances(folds: Folds, entry: Entry) -> pd.DataFrame:
-    """Permutation importance by original column (Breiman, 2001), largest first."""
-    assert entry.fitted and entry.evaluated
-    owners, columns = pd.factorize(pd.Series(_owners(folds, entry)))
-    # Some models predict a thousand times more slowly than others, and get fewer rows.
-    timed = len(folds.split.test) or min(entry.fitted.rows, MOST_TRAINING_SCORES)
-    room = min(_SHUFFLED_ROWS, int(_SHUFFLING_SECONDS * timed / (entry.evaluated.seconds + 1e-6)))
-    size = int(np.clip(room // (3 * len(columns)), 100, _SCORED_ROWS))
-    repeats = int(np.clip(room // (size * len(columns)), 1, 5))
-    if len(columns) > 300:
-        raise RunError("it is worked out for at most 300 columns")
-    arguments = (
-        entry.fitted.estimator,
-        folds.problem,
-        entry.tuning.metric,
-        owners,
-        size,
-        repeats,
-    )
-    call = folds.call(_shuffled_scores, FINAL, entry.algorithm, entry.setting, *arguments)
-    losses = _results(folds, [call])[0]
-    found = pd.DataFrame({"loss": losses.mean(axis=0), "spread": losses.std(axis=0)}, index=columns)
-    return found.dropna().sort_values("loss", ascending=False, kind="stable")
 
 
 def advice(folds: Folds, entry: Entry, curve: Curve | None, parts: BiasVariance | None) -> str:

@@ -29,6 +29,8 @@ class Entry:
     evaluated: Evaluated | None = None
     model: Model | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    members: tuple[tuple[float, "Entry"], ...] = ()  # with their weights, once it is finished
+    is_variant: bool = False  # a setting that is tried for the blend alone
 
     def __repr__(self) -> str:
         return repr(self.tuning) if self.status == "ok" else f"<{self.name}: {self.reason}>"
@@ -55,6 +57,22 @@ class Entry:
         """Every metric on the test rows."""
         return self.evaluated.test if self.evaluated else {}
 
+    @property
+    def is_one_algorithm(self) -> bool:
+        """Whether its members are just one line of the leaderboard."""
+        return len(self.members) == 1 and not self.members[0][1].is_variant
+
+    @property
+    def unfinished(self) -> "Entry":
+        """A single algorithm's entry as it was before any calibration."""
+        return self.members[0][1] if self.members else self
+
+    @property
+    def packages(self) -> list[str]:
+        """The installed packages that its model needs."""
+        parts = [entry for _, entry in self.members] or [self]
+        return sorted({name for entry in parts for name in entry.algorithm.packages})
+
     def spread(self, metric: str) -> float | None:
         """The standard deviation over the folds that define the metric."""
         scores = self.fold_scores(metric)
@@ -71,13 +89,13 @@ def train(folds: Folds, tuning: Tuning) -> Entry:
     """Fits the best setting on all training rows."""
     if tuning.failure:
         return _without_model(tuning, tuning.failure)
-    fitted = _run(folds, tuning, fit_model, tuning.setting)
+    fitted = _run(folds, tuning, fit_model, tuning.setting, folds.problem)
     if isinstance(fitted, Failure):
         return _without_model(tuning, fitted)
     reason = None
     if fitted.rows < len(folds.split.train):
         reason = f"trained on a sample of {fitted.rows:,} rows"
-    model = folds.model(tuning.algorithm, fitted.estimator)
+    model = folds.model([(tuning.algorithm, fitted.estimator)])
     return Entry(tuning, "ok", reason, fitted=fitted, model=model)
 
 
@@ -85,7 +103,8 @@ def evaluate(folds: Folds, entry: Entry) -> Entry:
     """Scores the model on its training rows and on the test rows."""
     if entry.fitted is None or entry.model is None:
         return entry
-    evaluated = _run(folds, entry.tuning, evaluate_model, entry.fitted.estimator)
+    arguments = (entry.fitted.estimator, folds.problem, entry.tuning.metric)
+    evaluated = _run(folds, entry.tuning, evaluate_model, *arguments)
     if isinstance(evaluated, Failure):
         return _without_model(entry.tuning, evaluated)
     return replace(entry, evaluated=evaluated, details=details_of(entry.model.member))
@@ -96,8 +115,8 @@ def _without_model(tuning: Tuning, failure: Failure) -> Entry:
     return Entry(tuning, "skipped" if is_skipped else "failed", failure.reason, failure.out_of_time)
 
 
-def _run(folds: Folds, tuning: Tuning, function: Any, subject: Any) -> Any:
+def _run(folds: Folds, tuning: Tuning, function: Any, *arguments: Any) -> Any:
     algorithm = tuning.algorithm
     deadline = folds.deadline(_GRACE_SECONDS[function.__name__]) if algorithm.cost else None
-    call = folds.call(function, FINAL, algorithm, tuning.setting, subject, folds.problem)
+    call = folds.call(function, FINAL, algorithm, tuning.setting, *arguments)
     return folds.workers.run([call], deadline)[0]

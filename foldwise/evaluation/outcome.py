@@ -1,21 +1,17 @@
 """A finished comparison."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from foldwise.errors import RunError, counted
-from foldwise.evaluation.entries import Entry, train
+from foldwise.errors import counted
+from foldwise.evaluation.entries import Entry
 from foldwise.evaluation.ranking import Ranking, rank
 from foldwise.evaluation.rechecks import Recheck, recheck
 from foldwise.evaluation.verdict import verdict
 from foldwise.notes import Note, info, warning
-from foldwise.predictor.model import Model
 from foldwise.schema.dataset import Dataset
 from foldwise.scoring.metrics import Metric
 from foldwise.search.folds import Folds
-from foldwise.search.preprocessing import refolded
 from foldwise.splitting.split import Split
 
 
@@ -52,8 +48,9 @@ class Outcome:
                 count = counted(len(failed), "setting")
                 text = f"{count} of {entry.name} failed: {failed[0].reason}"
                 notes.append(warning("settings_failed", text))
-        if self.metric.name in ("f1", "precision", "recall"):
-            text = f'The metric {self.metric.name} is that of the class "{self.data.labels[1]}".'
+        if self.metric.is_of_positive and self.metric.positive is not None:
+            label = self.data.labels[self.metric.positive]
+            text = f'The metric {self.metric.name} is that of the class "{label}".'
             notes.append(info("positive_class", text, self.data.target.name))
         return notes
 
@@ -76,22 +73,6 @@ class Outcome:
             "predict_seconds": scores and scores.seconds,
             "details": {key: value for key, value in entry.details.items() if key != "loss"},
         }
-
-    def refitted(self) -> Model:
-        """The winner on all rows: for service, where the latest rows matter most."""
-        split = self.split
-        winner = self.ranking.winner
-        rows = np.concatenate([split.train, split.test])
-        rows = np.random.default_rng(split.seed).permutation(rows)
-        # Units stay together, so that the target encoder's own folds don't split them.
-        places = np.random.default_rng(split.seed).permutation(split.units.max() + 1)
-        rows = rows[np.argsort(places[split.units[rows]], kind="stable")]
-        everything = replace(split, train=rows, test=rows[:0], folds=())
-        whole = refolded(self.folds, everything, "refit", [winner.algorithm])
-        entry = train(replace(whole, budget=None), winner.tuning)
-        if entry.model is None:
-            raise RunError(f"Refitting {winner.name} on all rows failed: {entry.reason}")
-        return entry.model
 
 
 def conclude(folds: Folds, entries: list[Entry]) -> Outcome:

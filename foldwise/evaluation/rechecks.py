@@ -17,7 +17,7 @@ from foldwise.search.folds import Folds
 from foldwise.search.preprocessing import refolded
 from foldwise.search.race import enter
 from foldwise.search.trials import Trial
-from foldwise.search.tuning import tune
+from foldwise.search.tuning import fixed, tune
 from foldwise.splitting.split import split_rows
 
 Kind = Literal["group", "time"]
@@ -35,6 +35,7 @@ _MOST_SUBJECTS = 2
 class Recheck:
     column: str
     kind: Kind
+    metric: str
     cv: dict[str, float]
     clearly_worse: bool
 
@@ -113,10 +114,11 @@ def _declared(folds: Folds, column: str, kind: Kind) -> Dataset:
 
 
 def recheck(folds: Folds, ranking: Ranking) -> list[Recheck]:
-    winner = ranking.winner
-    baseline = ranking.baseline
-    metric = ranking.metric
-    fixed = replace(winner.algorithm, asked={key: [value] for key, value in winner.setting.items()})
+    """A blend would take long to score again, so the best single algorithm stands for it."""
+    winner = ranking.best_single.unfinished
+    baseline = ranking.baseline.unfinished
+    metric = winner.tuning.metric
+    algorithm = fixed(winner.algorithm, winner.setting)
     options = SplitOptions(
         folds=min(len(folds.split.folds), 10), test_size=0, seed=folds.split.seed
     )
@@ -130,14 +132,14 @@ def recheck(folds: Folds, ranking: Ranking) -> list[Recheck]:
             split = split_rows(data, options)
         except InputError:
             continue
-        other = refolded(folds, split, f"recheck{number}", [fixed])
-        if best := tune(other, enter(other, fixed, metric, "exhaustive")).best:
+        other = refolded(folds, split, f"recheck{number}", [algorithm])
+        if best := tune(other, enter(other, algorithm, metric, "exhaustive")).best:
             lead = metric.sign * (winner.cv[metric.name] - baseline.cv[metric.name])
             loss = metric.sign * (winner.cv[metric.name] - best.cv[metric.name])
             worse = ranking.beats_baseline and loss > max(
                 0.25 * lead, 2 * _error(best, metric.name)
             )
-            found.append(Recheck(column, kind, best.cv, bool(worse)))
+            found.append(Recheck(column, kind, metric.name, best.cv, bool(worse)))
     return found
 
 

@@ -10,7 +10,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from .own import OwnEstimator
 
 _CHUNK_ROWS = 20_000
-_IMPOSSIBLE = -1e30  # the decision score of a class that an estimator never saw
+_TELLING_ROWS = 50
+IMPOSSIBLE = -1e30  # the decision score of a class that an estimator never saw
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class Predictions:
 
     def __getitem__(self, rows: Any) -> "Predictions":
         return Predictions(self.values[rows], None if self.scores is None else self.scores[rows])
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether the scores are probabilities, as opposed to margins or votes."""
+        if self.scores is None:
+            return False
+        head = self.scores[:_TELLING_ROWS]
+        return bool((head >= 0).all() and (np.abs(head.sum(axis=1) - 1) < 1e-3).all())
 
     @classmethod
     def joined(cls, parts: Sequence["Predictions"]) -> Self:
@@ -35,7 +44,7 @@ def class_scores(scores: np.ndarray, classes: np.ndarray, n_classes: int) -> Pre
     if scores.ndim == 1:
         scores = np.column_stack([-scores, scores])
     scores = scores[:, : len(classes)]
-    full = np.full((len(scores), n_classes), 0.0 if scores.min() >= 0 else _IMPOSSIBLE)
+    full = np.full((len(scores), n_classes), 0.0 if scores.min() >= 0 else IMPOSSIBLE)
     full[:, classes] = scores
     return Predictions(classes[scores.argmax(axis=1)], full)
 

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.evaluation.entries import Entry
 from foldwise.evaluation.outcome import Outcome
+from foldwise.finishing.serving import Served
 from foldwise.io.table import Table
 from foldwise.predictor.predictions import Predictions
 
@@ -35,7 +37,16 @@ class Subject:
     """What the sections draw from."""
 
     outcome: Outcome
-    table: Table
+    served: Served
+
+    @property
+    def table(self) -> Table:
+        return self.outcome.data.table
+
+    @property
+    def single(self) -> Entry:
+        """The algorithm that diagnostics refit: the winner, or for a blend, the best by itself."""
+        return self.outcome.ranking.best_single.unfinished
 
     @property
     def held_out(self) -> tuple[np.ndarray, Predictions, str]:

@@ -18,11 +18,11 @@ _MOST_CHARTS = 4
 
 
 def learning_curve(subject: Subject, curve: Curve) -> Iterator[Block]:
-    plot = axes("training rows", subject.outcome.metric.name)
+    metric = subject.single.tuning.metric
+    plot = axes("training rows", metric.name)
     plot.plot(curve.rows, curve.train, "o-", color=ORANGE)
     plot.plot(curve.rows, curve.validation, "D-", color=BLUE)
-    metric = subject.outcome.metric
-    worst = 2 * subject.outcome.ranking.baseline.cv[metric.name]
+    worst = 2 * subject.outcome.ranking.baseline.unfinished.cv[metric.name]
     if metric.sign < 0 and max(curve.validation) > worst > curve.validation[-1]:
         plot.set_ylim(0, worst)
     if curve.rows[-1] > 40 * curve.rows[0]:
@@ -32,7 +32,12 @@ def learning_curve(subject: Subject, curve: Curve) -> Iterator[Block]:
     caption = (
         "A gap that stays wide is overfitting. Lines that meet at a poor score are underfitting."
     )
-    yield chart("Learning curve", plot, caption, [(ORANGE, "training"), (BLUE, "validation")])
+    yield chart(
+        f"Learning curve of {subject.single.name}",
+        plot,
+        caption,
+        [(ORANGE, "training"), (BLUE, "validation")],
+    )
 
 
 def bias_and_variance(subject: Subject, parts: BiasVariance) -> Iterator[Block]:
@@ -46,15 +51,16 @@ def bias_and_variance(subject: Subject, parts: BiasVariance) -> Iterator[Block]:
         if classes
         else "Bias: the squared error of their average. Variance: how far each strays from it."
     )
-    caption = f"From {parts.fits} fits of the winner on {parts.rows:,} resampled rows. {meaning}"
+    fits = f"{parts.fits} fits of {subject.single.name}"
+    caption = f"From {fits} on {parts.rows:,} resampled rows. {meaning}"
     yield bars("Bias and variance", rows, caption)
 
 
 def complexity(subject: Subject) -> Iterator[Block]:
     folds = subject.outcome.folds
     entries = subject.outcome.ranking.entries
-    tuned = [entry for entry in entries if entry.status == "ok" and _varied(folds, entry)]
-    tuned.sort(key=lambda entry: (entry is not entries[0], entry.name not in _TAUGHT))
+    tuned = [one.unfinished for one in entries if one.status == "ok" and _varied(folds, one)]
+    tuned.sort(key=lambda entry: (entry is not subject.single, entry.name not in _TAUGHT))
     for entry in tuned[:_MOST_CHARTS]:
         yield _against_complexity(folds, entry)
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from foldwise.evaluation.details import inner_estimator, own_units
 from foldwise.evaluation.entries import Entry
-from foldwise.predictor.model import Member
+from foldwise.predictor.model import Model
 from foldwise.report import charts
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import GREY, INK, axes, canvas, chart, class_legend, colour, points, svg
@@ -45,9 +45,9 @@ def _plane(values: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
     return across, up, pd.DataFrame(mesh, columns=values.columns)
 
 
-def _member(entry: Entry) -> Member:
+def _model(entry: Entry) -> Model:
     assert entry.model is not None
-    return entry.model.member
+    return entry.model
 
 
 def regions(subject: Subject) -> Iterator[Block]:
@@ -67,7 +67,7 @@ def regions(subject: Subject) -> Iterator[Block]:
     for entry in _scored(subject):
         if entry.name == "baseline" or entry.fitted is None:
             continue
-        guess = _member(entry).predictions(mesh, len(labels)).values
+        guess = _model(entry).predictions(mesh).values
         plot = canvas()
         extent = (across[0], across[-1], up[0], up[-1])
         look = {
@@ -114,8 +114,8 @@ def perceptron_steps(subject: Subject) -> Iterator[Block]:
     (entry, plot, values) = found
     folds = subject.outcome.folds
     across, up, mesh = _plane(values)
-    features = _member(entry).features
-    model = inner_estimator(_member(entry))
+    features = _model(entry).member.features
+    model = inner_estimator(_model(entry).member)
     rows = folds.split.train[:20_000]
     grid = features.transform(mesh)
     X = features.transform(folds.data.values.take(rows))
@@ -143,7 +143,7 @@ def margin(subject: Subject) -> Iterator[Block]:
     if (found := _two_class_plot(subject, "svm_linear")) is None:
         return
     entry, plot, values = found
-    linear = own_units(_member(entry))
+    linear = own_units(_model(entry).member)
     assert linear is not None
     across, up, mesh = _plane(values)
     side = (mesh.to_numpy() @ linear[0][0, :2] + linear[1][0]).reshape(_SIDE, _SIDE)
@@ -170,7 +170,7 @@ def fitted_curves(subject: Subject) -> Iterator[Block]:
     plot.plot(values[name], y, "o", color=GREY, mew=0, ms=4.5)
     drawn = [entry for entry in entries if entry is entries[0] or entry.name in _CURVES]
     for position, entry in enumerate(drawn):
-        curve = _member(entry).predictions(pd.DataFrame({name: along}), 0).values
+        curve = _model(entry).predictions(pd.DataFrame({name: along})).values
         width = 2.2 if position == 0 else 1.2
         plot.plot(along, curve, color=colour(position), lw=width)
         legend.append((colour(position), entry.name))

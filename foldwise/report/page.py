@@ -9,7 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from foldwise.errors import one_line
 from foldwise.evaluation import diagnostics
+from foldwise.evaluation.importance import importances
 from foldwise.evaluation.outcome import Outcome
+from foldwise.finishing.serving import Served
 from foldwise.notes import Note, warning
 from foldwise.predictor.model import quietly
 from foldwise.report import components, fit, geometry, leaderboard, mistakes, reliance
@@ -49,11 +51,12 @@ def _sections(draw: _Drawing) -> tuple[dict[str, list[Block]], str | None]:
     winner = draw.subject.outcome.ranking.winner
     if winner.name == "baseline":
         return {"errors": draw(mistakes.confusion, mistakes.residuals)} | _general(draw), None
+    single = draw.subject.single
     # Workers refit the winner while this thread draws.
     with ThreadPoolExecutor() as threads:
-        shuffled = threads.submit(diagnostics.importances, folds, winner)
-        curve = threads.submit(diagnostics.learning_curve, folds, winner)
-        parts = threads.submit(diagnostics.bias_variance, folds, winner)
+        shuffled = threads.submit(importances, folds, winner)
+        curve = threads.submit(diagnostics.learning_curve, folds, single)
+        parts = threads.submit(diagnostics.bias_variance, folds, single)
         sections = _general(draw)
         errors = draw(mistakes.confusion, mistakes.curves, mistakes.residuals)
         relied = draw(reliance.coefficients, reliance.marking_words)
@@ -66,7 +69,7 @@ def _sections(draw: _Drawing) -> tuple[dict[str, list[Block]], str | None]:
         + draw(fit.bias_and_variance, given=parts)
         + complexity
     )
-    return sections, diagnostics.advice(folds, winner, _known(curve), _known(parts))
+    return sections, diagnostics.advice(folds, single, _known(curve), _known(parts))
 
 
 def _general(draw: _Drawing) -> dict[str, list[Block]]:
@@ -88,11 +91,11 @@ def _general(draw: _Drawing) -> dict[str, list[Block]]:
 
 
 def write_report(
-    outcome: Outcome, result: Result, validation: dict[str, Any]
+    outcome: Outcome, served: Served, result: Result, validation: dict[str, Any]
 ) -> tuple[str, list[Note]]:
     """The page, and a note for each picture that it lacks."""
     table = outcome.data.table
-    draw = _Drawing(Subject(outcome, table))
+    draw = _Drawing(Subject(outcome, served))
     with quietly(), matplotlib.rc_context(STYLE):
         sections, advice = _sections(draw)
     loader = PackageLoader("foldwise.report")

@@ -44,7 +44,9 @@ def coefficients(subject: Subject) -> Iterator[Block]:
     if not names:
         return
     for entry in ranking.entries:
-        if entry.model is None or (linear := own_units(entry.model.member)) is None:
+        if entry.model is None or entry.name == "blend":
+            continue
+        if (linear := own_units(entry.model.member)) is None:
             continue
         if abs(scores[0] - entry.cv[metric]) > 2 / 3 * abs(scores[0] - scores[1]):
             return  # no straight line comes near the winner, so its weights would mislead

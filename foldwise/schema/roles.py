@@ -54,6 +54,8 @@ def _role(column: Column, cells: pd.Series, choices: Choices) -> str:
         return "group"
     if cells.nunique(dropna=False) <= 1:
         return "constant"
+    if column.name == choices.time and column.role == "number":
+        return column.role  # a counter of days is what a trend is learned from
     return "identifier" if is_identifier(column.name, column.role, cells) else column.role
 
 

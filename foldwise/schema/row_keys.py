@@ -1,4 +1,4 @@
-"""Recognises rows that a model has met before, even if a cell was corrected since."""
+"""Recognises rows that were met before."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,38 +6,46 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from foldwise.predictor.columns import Column, parse_column
+from foldwise.schema.dataset import Dataset
 from foldwise.schema.hashes import mixed, occurrences, row_hashes
 
 
 @dataclass(frozen=True)
 class RowKeys:
-    """The ways to recognise each row of a table."""
+    """Two hashes for each row of a table."""
 
     plain: np.ndarray  # its features
     numbered: np.ndarray  # those, its target, and which of several equal rows it is
-    names: dict[str, np.ndarray]  # its identifiers and group; 0 where blank
 
     @classmethod
-    def of(cls, features: pd.DataFrame, target: pd.DataFrame, names: pd.DataFrame) -> Self:
+    def of(cls, features: pd.DataFrame, target: pd.DataFrame) -> Self:
         plain = row_hashes(features)
         whole = mixed(plain, row_hashes(target))
-        numbered = mixed(whole, occurrences(whole, np.zeros(len(whole)), classes=False))
-        hashed = {
-            str(name): np.where(cells == "", np.uint64(0), row_hashes(cells.to_frame()))
-            for name, cells in names.items()
-        }
-        return cls(plain, numbered, hashed)
+        return cls(plain, mixed(whole, occurrences(whole, np.zeros(len(whole)), classes=False)))
 
-    def remembered(self, rows: np.ndarray, units: np.ndarray) -> dict[str, np.ndarray]:
-        """What to store for `rows`. Natural repeats are told apart, so further ones are new."""
-        natural = pd.Series(units).groupby(self.plain).transform("nunique").to_numpy() > 1
-        named = {f"name {name}": hashes[rows] for name, hashes in self.names.items()}
-        found = {"rows": np.where(natural, self.numbered, self.plain)[rows], **named}
-        return {key: np.setdiff1d(hashes, np.uint64(0)) for key, hashes in found.items()}
+    def remembered(self, copies: np.ndarray) -> np.ndarray:
+        """Each row's key to store. Natural repeats are told apart, so further ones are new."""
+        natural = pd.Series(copies).groupby(self.plain).transform("nunique").to_numpy() > 1
+        return np.where(natural, self.numbered, self.plain)
 
-    def among(self, remembered: dict[str, np.ndarray]) -> np.ndarray:
-        """Which rows were stored, by any of their keys."""
-        known = np.isin(self.plain, remembered["rows"]) | np.isin(self.numbered, remembered["rows"])
-        for name, hashes in self.names.items():
-            known |= np.isin(hashes, remembered.get(f"name {name}", hashes[:0]))
-        return known
+    def positions_among(self, remembered: np.ndarray) -> np.ndarray:
+        """For each row, where either of its keys was stored; -1 if nowhere."""
+        numbered = positions_in(remembered, self.numbered)
+        return np.where(numbered >= 0, numbered, positions_in(remembered, self.plain))
+
+
+def identifier_hashes(data: Dataset, names: list[str]) -> dict[str, np.ndarray]:
+    """For each of those columns that the table has, a hash of each row's cell; 0 where blank."""
+    hashes = {}
+    for name in names:
+        if found := data.table.lookup(name):
+            cells = parse_column(data.table.cells[found].iloc[data.rows], Column(name, "category"))
+            hashes[name] = np.where(cells == "", np.uint64(0), row_hashes(pd.DataFrame({0: cells})))
+    return hashes
+
+
+def positions_in(stored: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Where each wanted hash first stands in `stored`; -1 if nowhere."""
+    distinct, firsts = np.unique(stored, return_index=True)
+    return np.asarray(np.append(firsts, -1)[pd.Index(distinct).get_indexer(wanted)])

@@ -1,6 +1,7 @@
 """The column to predict: its task, its values, and its labels as the user wrote them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from foldwise.errors import InputError, counted, quoted
 from foldwise.io.limits import check_limit
 from foldwise.job import Task
 from foldwise.notes import Note, info
+from foldwise.predictor.columns import level_keys, tidy
 from foldwise.predictor.schema import Schema
 from foldwise.schema.identifiers import whole_numbers
 from foldwise.schema.typed import TypedTable
@@ -58,6 +60,17 @@ def read_target(typed: TypedTable, name: str, task: Task | None, known: Schema |
     return _classes(raw, cells, is_text, notes)
 
 
+def is_negation(label: object) -> bool:
+    """Whether the label says that something is absent, as "no" and "阴性" do."""
+    return _NEGATIVE.match(str(label).lower()) is not None
+
+
+def label_positions(labels: Sequence[Any], among: Sequence[Any]) -> np.ndarray:
+    """Where each label stands `among` others, however it is spelt; -1 if nowhere."""
+    wanted, known = (level_keys(tidy(pd.Series(map(str, one)))) for one in (labels, among))
+    return np.asarray(pd.Index(known).get_indexer(wanted))
+
+
 def categories_of(raw: pd.Series, labels: tuple[Any, ...]) -> tuple[Any, ...]:
     """The categories of a pandas Categorical, if predictions can be given back as one."""
     if not labels or not isinstance(raw.dtype, pd.CategoricalDtype):
@@ -75,7 +88,7 @@ def _holds_text(raw: pd.Series) -> bool:
 
 def _classes(raw: pd.Series, keys: pd.Series, is_text: bool, notes: list[Note]) -> Target:
     codes, distinct = pd.factorize(keys, sort=True)
-    if [bool(_NEGATIVE.match(str(key))) for key in distinct] == [False, True]:
+    if list(map(is_negation, distinct)) == [False, True]:
         codes = np.where(codes < 0, codes, 1 - codes)
     check_limit("classes", len(distinct), f'The target "{raw.name}"')
     written = pd.DataFrame({"code": codes, "text": raw.astype("str").str.strip().to_numpy()})

@@ -1,12 +1,13 @@
 """The folds of a split, preprocessed once and shared by every algorithm."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from foldwise.algorithms import position_of
 from foldwise.algorithms.declaration import Algorithm, Problem
-from foldwise.predictor.features import Features
+from foldwise.predictor.features import Features, View
+from foldwise.predictor.finish import Finish
 from foldwise.predictor.frame import TypedFrame
 from foldwise.predictor.model import Member, Model
 from foldwise.predictor.normalizer import Normalizer
@@ -71,13 +72,21 @@ class Folds:
         priority = position_of(algorithm) if self.budget else -algorithm.cost
         return Call(label, function, shared, (algorithm, *arguments), priority)
 
-    def model(self, algorithm: Algorithm, estimator: Any) -> Model:
-        """From raw cells to the user's own labels, out of the parts that were scored."""
+    def model(self, fits: Sequence[tuple[Algorithm, Any]], finish: Finish | None = None) -> Model:
+        """From raw cells to the user's own labels, out of estimators fitted on these folds."""
+        features: dict[str, Any] = {}
+        members = []
+        for algorithm, estimator in fits:
+            view = algorithm.view if self.words or algorithm.view == "frame" else "scaled"
+            if view not in features:
+                features[view] = self._features(view)
+            members.append(Member(algorithm.name, features[view], estimator))
+        return Model(self.data.schema, self.normalizer, members, finish)
+
+    def _features(self, view: View) -> Any:
+        if view == "frame":
+            return self.frame
         words = self.words
-        if words is not None and algorithm.view != "dense":
+        if words is not None and view != "dense":
             words = words.without_topics()
-        features: Any = Features(self.normalizer, words, algorithm.view)
-        if algorithm.view == "frame":
-            features = self.frame
-        member = Member(algorithm.name, features, estimator)
-        return Model(self.data.schema, self.normalizer, member)
+        return Features(self.normalizer, words, view)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from uuid import uuid4
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from foldwise.algorithms.declaration import Algorithm, Problem
@@ -23,6 +24,7 @@ _FEW_FOLDS = 20
 _MOST_CELLS = 500_000_000  # over all folds, where there are more than a few
 _SPREAD_ROWS = 20_000
 _MOST_THREADS = 8
+_SKEWED = 0.75
 
 
 def normalize(
@@ -48,6 +50,8 @@ def normalize(
         n_flags=width - block.n_numbers,
         spread=spread if data.texts else spread or 1.0,
         single_precision=block.fitted.dtype == "float32",
+        is_skewed=not data.labels and _is_skewed(data.y[split.train]),
+        forward=split.forward,
         seed=split.seed,
         most_rows=budget.most_rows if budget else None,
     )
@@ -113,6 +117,12 @@ def refolded(like: Folds, split: Split, name: str, algorithms: Iterable[Algorith
     """Another split, preprocessed in the same way."""
     folds = normalize(split, like.normalizer.scaling, like.workers, like.budget, name)
     return ready_for(folds, algorithms)
+
+
+def _is_skewed(y: np.ndarray) -> bool:
+    if y.min() < 0 or not y.std():
+        return False
+    return bool(np.mean(((y - y.mean()) / y.std()) ** 3) > _SKEWED)
 
 
 def _new_key(name: str, part: str) -> str:

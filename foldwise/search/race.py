@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldwise.algorithms.declaration import Algorithm
+from foldwise.algorithms.declaration import Algorithm, Problem
 from foldwise.job import Search
 from foldwise.scoring.metrics import Metric
 from foldwise.scoring.statistics import jackknife, jackknife_error
@@ -37,23 +37,34 @@ def enter(folds: Folds, algorithm: Algorithm, metric: Metric, search: Search) ->
     problem = folds.problem
     is_skipped = algorithm.reason_to_skip(problem) is not None
     trials = () if is_skipped else tuple(map(Trial, algorithm.settings(problem)))
+    if trials and _needs_finishing(algorithm, metric, problem):
+        metric = replace(metric, name="roc_auc", stands_for=metric.name)
     size = problem.rows * problem.n_classes * len(trials)
     keeps_scores = metric.needs_scores or size <= _MOST_KEPT_SCORES
     return Entrant(algorithm, metric, trials, _rounds(folds.split, search), keeps_scores)
 
 
+def _needs_finishing(algorithm: Algorithm, metric: Metric, problem: Problem) -> bool:
+    """Whether the metric means nothing before a calibration or a threshold is chosen."""
+    if metric.name == "log_loss":
+        return not hasattr(algorithm.build({}, problem), "predict_proba")
+    return metric.name == "cost"
+
+
 def race(folds: Folds, entrants: Sequence[Entrant]) -> list[Entrant]:
     """Runs all rounds but the last. After each, settings that are clearly behind are dropped."""
-    while len(entrants[0].rounds) > 1:
+    while entrants and len(entrants[0].rounds) > 1:
         entrants = score_round(folds, entrants)
-        standings = {one.algorithm.name: _standings(folds.split, one) for one in entrants}
-        everyone = [own for name in sorted(standings) for own in standings[name].values()]
-        if everyone:
-            leader = max(everyone, key=lambda own: own.score)
-            entrants = [
-                _thinned(folds.split, entrant, standings[entrant.algorithm.name], leader)
-                for entrant in entrants
-            ]
+        standings = [_standings(folds.split, entrant) for entrant in entrants]
+        leaders: dict[Metric, Standing] = {}
+        for entrant, own in zip(entrants, standings, strict=True):
+            for standing in own.values():
+                if standing.score > leaders.setdefault(entrant.metric, standing).score:
+                    leaders[entrant.metric] = standing
+        entrants = [
+            _thinned(folds.split, entrant, own, leaders[entrant.metric]) if own else entrant
+            for entrant, own in zip(entrants, standings, strict=True)
+        ]
     return list(entrants)
 
 
@@ -91,12 +102,14 @@ def _standing(split: Split, trial: Trial, metric: Metric) -> Standing:
 def _thinned(
     split: Split, entrant: Entrant, standings: dict[int, Standing], leader: Standing
 ) -> Entrant:
-    if not standings or entrant.algorithm.erratic:
+    if entrant.algorithm.erratic:
         return entrant
     done = entrant.trials[next(iter(standings))].scores
     if sum(len(split.folds[number][1]) for number in done) < _FEWEST_ROWS:
         return entrant
     kept = _survivors(standings, leader, entrant.algorithm.simpler_is_faster)
+    best_first = sorted(kept, key=lambda position: (-standings[position].score, position))
+    kept = set(best_first[: entrant.algorithm.most_survivors])
     reason = f"clearly behind after {len(done)} of the folds"
     dropped = {
         position: replace(entrant.trials[position], status="dropped", reason=reason)

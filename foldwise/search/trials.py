@@ -79,7 +79,7 @@ def score_round(folds: Folds, entrants: Sequence[Entrant]) -> list[Entrant]:
             for position, outcome in zip(path, each, strict=True):
                 outcomes.setdefault(position, {})[fold] = outcome
         changed = {
-            position: _summarised(_extended(entrant.trials[position], found), folds, entrant.metric)
+            position: summarised(_extended(entrant.trials[position], found), folds, entrant.metric)
             for position, found in outcomes.items()
         }
         scored.append(replace(entrant.with_trials(changed), rounds=entrant.rounds[1:]))
@@ -100,8 +100,10 @@ def _units(folds: Folds, entrant: Entrant) -> list[tuple[list[int], int]]:
 
 def _call(folds: Folds, entrant: Entrant, path: list[int], fold: int) -> Call:
     settings = [entrant.trials[position].setting for position in path]
-    detail = (settings, entrant.keeps_scores)
-    arguments = (settings, folds.problem, entrant.keeps_scores)
+    is_first = fold == entrant.rounds[0][0] and not entrant.trials[path[0]].scores
+    is_pilot = is_first and len(entrant.rounds) > 1
+    detail = (settings, entrant.metric, entrant.keeps_scores, is_pilot)
+    arguments = (settings, folds.problem, entrant.metric, entrant.keeps_scores, is_pilot)
     return folds.call(score_path, fold, entrant.algorithm, detail, *arguments)
 
 
@@ -114,19 +116,22 @@ def _extended(trial: Trial, outcomes: dict[int, Scored | Failure]) -> Trial:
         seconds=trial.seconds + sum(one.seconds for one in scored.values()),
     )
     for outcome in outcomes.values():
+        if isinstance(outcome, Failure) and outcome.is_pointless:
+            return Trial(trial.setting, "dropped", outcome.reason)
         if isinstance(outcome, Failure):
             status: Status = "stopped" if outcome.out_of_time else "failed"
             return replace(trial, status=status, reason=outcome.reason)
     return trial
 
 
-def _summarised(trial: Trial, folds: Folds, metric: Metric) -> Trial:
+def summarised(trial: Trial, folds: Folds, metric: Metric) -> Trial:
+    """The trial with its `cv`, from the folds that it has reached."""
     split = folds.split
     if trial.status == "failed" or not trial.scores:
         return replace(trial, cv={})
     if split.pooled:
         rows, predicted = trial.out_of_fold(split)
-        cv = all_scores(split.data.y[rows], predicted, folds.problem.n_classes)
+        cv = all_scores(split.data.y[rows], predicted, folds.problem.n_classes, metric)
     else:
         each = [trial.scores[fold] for fold in sorted(trial.scores)]
         names = [name for name in each[0] if all(name in scores for scores in each)]

@@ -1,5 +1,6 @@
 """Finishes one algorithm's cross-validation, and picks its best setting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,10 +50,23 @@ class Tuning:
 
 def tune(folds: Folds, entrant: Entrant) -> Tuning:
     """Runs the rounds that are left. In any before the last, it races only against itself."""
+    return tune_all(folds, [entrant])[0]
+
+
+def tune_all(folds: Folds, entrants: Sequence[Entrant]) -> list[Tuning]:
+    """The same for several, whose units go to the workers together."""
+    return [_concluded(folds, entrant) for entrant in score_round(folds, race(folds, entrants))]
+
+
+def fixed(algorithm: Algorithm, setting: Setting) -> Algorithm:
+    """The algorithm with just that setting."""
+    return replace(algorithm, default_grid=None, asked={k: [v] for k, v in setting.items()})
+
+
+def _concluded(folds: Folds, entrant: Entrant) -> Tuning:
     algorithm = entrant.algorithm
     if reason := algorithm.reason_to_skip(folds.problem):
         return Tuning(algorithm, entrant.metric, (), failure=Failure(reason), skipped=True)
-    (entrant,) = score_round(folds, race(folds, [entrant]))
     # If the survivors all failed on a later fold, the best of the dropped gets its chance.
     while not entrant.having("complete") and (dropped := entrant.having("dropped")):
         entrant = _revived(folds, entrant, _best_of(entrant, dropped))

@@ -12,29 +12,60 @@ from foldwise.notes import Note, only, warning
 from foldwise.schema.dataset import Dataset
 from foldwise.splitting import formulas
 from foldwise.splitting.split import Split
+from foldwise.splitting.strength import (
+    FEWEST_ROWS,
+    NEAR_COPY,
+    Strength,
+    rank_correlation,
+    skill,
+    strength_of,
+)
 
 _ROWS = 20_000
 _NEARLY = 0.98  # the share of the baseline's error that an almost perfect rule removes
 _NEARLY_FOR_CLASSES = 0.95
 _MOST_RULE_COLUMNS = 25
+_MOST_TRIPLE_COLUMNS = 10
+_RULE_LEVELS = 30
+_RULE_ROWS = 3000
+_MOST_NAMED = 5
+_ADVICE = "Check that it is known when you predict."
+_MOSTLY = 0.9  # of the rows, for a formula that some of them break
 
 
 def audit(split: Split) -> Split:
     """The split of the data without its leaks. Columns that `--use` names stay."""
-    data = split.data
-    return replace(split, data=_audited(data, split.distinct_train, data.choices.use))
-
-
-def _audited(data: Dataset, training: np.ndarray, used: Collection[str]) -> Dataset:
-    values = data.values.iloc[training[:_ROWS]]
-    y = data.y[training[:_ROWS]]
+    training = split.distinct_train[:_ROWS]
+    y = split.data.y[training]
+    data = _without_leaks(split.data, split.data.values.iloc[training], y)
+    values = data.values.iloc[training]
     numbers = values[[column.name for column in data.columns if column.role == "number"]]
-    levels = {name: pd.factorize(cells, use_na_sentinel=False)[0] for name, cells in values.items()}
+    found = None if data.labels else formulas.formula(numbers, y)
+    if found and not formulas.copies(numbers[found[0]], y):
+        return replace(split, data=_calculated(data, *found, data.choices.use))
+    strengths = [
+        strength_of(column.name, values[column.name], column.role, y, bool(data.labels))
+        for column in data.columns
+    ]
+    notes = _strong_columns(data, values, strengths, y) or _strong_rule(data, values, y)
+    if not (data.labels or notes):
+        notes = _rough_formula(data, numbers, y)
+    strongest = max(strengths, key=lambda one: one.skill)
+    return replace(split, data=data.noting(*notes), strongest=strongest)
+
+
+def _without_leaks(data: Dataset, values: pd.DataFrame, y: np.ndarray) -> Dataset:
+    numbers = values[[column.name for column in data.columns if column.role == "number"]]
     target = pd.factorize(y)[0]
-    leaks = [name for name in values if _one_to_one(values[name], levels[name], target)]
+    leaks = [name for name, cells in values.items() if _one_to_one(cells, target)]
+    if len(data.labels) == 2:
+        leaks += [name for name, cells in values.items() if _is_blank_for_one_class(cells, y)]
     if not data.labels:
-        leaks += [name for name in formulas.copies(numbers, y) if name not in leaks]
-    leaks = [name for name in leaks if name not in used]
+        leaks += formulas.copies(numbers, y)
+        # Anything that only grows is in the order of time.
+        untimed = numbers.drop(columns=data.choices.time or [], errors="ignore")
+        leaks += [name for name, cells in untimed.items() if _is_in_order(cells.to_numpy(), y)]
+    leaks = [name for name in dict.fromkeys(leaks) if name not in data.choices.use]
     if leaks and len(values.columns) > 1:
         leaks = leaks if len(leaks) < len(values.columns) else leaks[1:]
         text = (
@@ -42,12 +73,7 @@ def _audited(data: Dataset, training: np.ndarray, used: Collection[str]) -> Data
             "--use brings a column back."
         )
         data = data.without(leaks, "leak").noting(warning("leak", text, only(leaks)))
-    numbers = numbers[[name for name in numbers if name in data.values]]
-    found = None if data.labels else formulas.formula(numbers, y)
-    if found and not formulas.copies(numbers[found[0]], y):
-        return _calculated(data, *found, used)
-    levels = {name: levels[name] for name in data.values}
-    return data.noting(*_strong_columns(data, values, levels, y))
+    return data
 
 
 def _calculated(data: Dataset, names: list[str], kind: str, used: Collection[str]) -> Dataset:
@@ -68,9 +94,10 @@ def _purity(codes: np.ndarray, target: np.ndarray) -> float:
     return float(pairs.groupby(level="level").max().sum() / len(codes))
 
 
-def _one_to_one(cells: pd.Series, codes: np.ndarray, target: np.ndarray) -> bool:
+def _one_to_one(cells: pd.Series, target: np.ndarray) -> bool:
     """Whether repeated levels match the target's, apart from blanks and the odd slip."""
-    filled = (cells.notna() & (cells != "")).to_numpy()
+    codes = pd.factorize(cells, use_na_sentinel=False)[0]
+    filled = _filled(cells)
     if filled.mean() >= 0.5 and len(np.unique(codes[filled])) > 1:
         codes = codes[filled]
         target = target[filled]
@@ -81,54 +108,78 @@ def _one_to_one(cells: pd.Series, codes: np.ndarray, target: np.ndarray) -> bool
     return bool(min(_purity(codes, target), _purity(target, codes)) >= floor)
 
 
-def _skill(codes: np.ndarray, y: np.ndarray, classes: bool) -> float:
-    """How much of the baseline's error a lookup table removes, each row judged by the others."""
-    frame = pd.DataFrame({"level": codes, "y": y})
-    others = frame.groupby("level")["y"].transform("size").to_numpy() - 1
-    if classes:
-        agreeing = frame.groupby(["level", "y"])["y"].transform("size").to_numpy() - 1
-        baseline = 1 - np.bincount(y).max() / len(y)
-        return float(1 - np.mean(agreeing * 2 <= others) / max(baseline, 1e-12))
-    sums = frame.groupby("level")["y"].transform("sum").to_numpy() - y
-    guess = np.where(others > 0, sums / np.maximum(others, 1), y.mean())
-    return float(1 - np.mean((guess - y) ** 2) / max(y.var(), 1e-300))
+def _filled(cells: pd.Series) -> np.ndarray:
+    return np.asarray(cells.notna() & (cells != ""))
 
 
-def _ordered_skill(cells: np.ndarray, y: np.ndarray, classes: bool) -> float:
-    """The same for a number: each row is guessed from its neighbour in that column's order."""
+def _is_blank_for_one_class(cells: pd.Series, y: np.ndarray) -> bool:
+    """As a reason for leaving is, which only those who left have."""
+    filled = _filled(cells)
+    is_telling = len(y) >= FEWEST_ROWS and 0 < filled.sum() < len(y)
+    return bool(is_telling and _one_to_one(pd.Series(filled), y))
+
+
+def _is_in_order(cells: np.ndarray, y: np.ndarray) -> bool:
+    """Whether the cells never step back as the target rises, like its logarithm or its rank."""
+    correlation = rank_correlation(cells, y)
+    if abs(correlation) < NEAR_COPY:
+        return False
+    filled = np.isfinite(cells)
+    rising = np.sign(correlation) * cells[filled]
+    steps = np.diff(rising[np.lexsort((rising, y[filled]))])
+    return bool((steps < 0).sum() <= 0.01 * np.count_nonzero(steps))
+
+
+def _is_cut_cleanly(cells: np.ndarray, y: np.ndarray) -> bool:
+    """Whether a number's order almost separates the classes, wherever the cuts fall."""
     ordered = y[np.argsort(cells, kind="stable")]
-    if classes:
-        shares = np.bincount(y) / len(y)
-        changes = np.sum(ordered[1:] != ordered[:-1]) - (np.count_nonzero(shares) - 1)
-        return float(1 - changes / len(y) / max(1 - shares @ shares, 1e-12))
-    return float(1 - np.mean(np.diff(ordered) ** 2) / 2 / max(y.var(), 1e-300))
+    shares = np.bincount(y) / len(y)
+    changes = np.sum(ordered[1:] != ordered[:-1]) - (np.count_nonzero(shares) - 1)
+    by_chance = len(y) * (1 - shares @ shares)
+    return bool(len(y) >= FEWEST_ROWS and changes <= (1 - _NEARLY_FOR_CLASSES) * by_chance)
 
 
 def _strong_columns(
-    data: Dataset, values: pd.DataFrame, levels: dict[str, np.ndarray], y: np.ndarray
+    data: Dataset, values: pd.DataFrame, strengths: list[Strength], y: np.ndarray
 ) -> list[Note]:
-    classes = bool(data.labels)
-    advice = "Check that it is known when you predict."
-    floor = _NEARLY_FOR_CLASSES if classes else _NEARLY
-    few = [name for name, codes in levels.items() if codes.max() < len(y) / 3]
-    strong = [
-        name
-        for name in levels
-        if (name in few and _skill(levels[name], y, classes) >= floor)
-        or (
-            values[name].dtype == "float64"
-            and len(y) >= 20
-            and _ordered_skill(values[name].to_numpy(), y, classes) >= floor
-        )
-    ]
-    if strong:
-        fact = "alone predicts the target almost perfectly; it is kept"
-        return [warning("strong_column", f'"{name}" {fact}. {advice}', name) for name in strong[:5]]
-    small = sorted((name for name in few if levels[name].max() < 30), key=lambda n: levels[n].max())
-    for size, most in ((2, _MOST_RULE_COLUMNS), (3, 10)):
-        for names in combinations(small[:most], size):
-            codes = np.ravel_multi_index([levels[name][:3000] for name in names], (30,) * size)
-            if _skill(np.asarray(codes), y[:3000], classes) >= _NEARLY:
-                text = f"A rule over {quoted(names)} predicts the target almost perfectly. {advice}"
-                return [warning("strong_rule", text)]
+    def is_strong(one: Strength) -> bool:
+        if not data.labels:
+            return one.skill >= _NEARLY
+        cells = values[one.column]
+        is_cut = cells.dtype == "float64" and _is_cut_cleanly(cells.to_numpy(), y)
+        return is_cut or one.skill >= _NEARLY_FOR_CLASSES
+
+    notes = []
+    for one in list(filter(is_strong, strengths))[:_MOST_NAMED]:
+        how = f", by {one.by}" if one.by else ""
+        text = f'"{one.column}" alone predicts the target almost perfectly{how}; it is kept.'
+        notes.append(warning("strong_column", f"{text} {_ADVICE}", one.column))
+    return notes
+
+
+def _strong_rule(data: Dataset, values: pd.DataFrame, y: np.ndarray) -> list[Note]:
+    """Two or three columns with few levels, whose combinations give the target."""
+    y = y[:_RULE_ROWS]
+    levels = {
+        name: pd.factorize(cells.head(_RULE_ROWS), use_na_sentinel=False)[0]
+        for name, cells in values.items()
+    }
+    few = [name for name in levels if levels[name].max() < min(_RULE_LEVELS, len(y) / 3)]
+    few.sort(key=lambda name: levels[name].max())
+    for size, most in ((2, _MOST_RULE_COLUMNS), (3, _MOST_TRIPLE_COLUMNS)):
+        for names in combinations(few[:most], size):
+            codes = np.ravel_multi_index([levels[name] for name in names], (_RULE_LEVELS,) * size)
+            if skill(np.asarray(codes), y, bool(data.labels)) >= _NEARLY:
+                text = f"A rule over {quoted(names)} predicts the target almost perfectly."
+                return [warning("strong_rule", f"{text} {_ADVICE}")]
     return []
+
+
+def _rough_formula(data: Dataset, numbers: pd.DataFrame, y: np.ndarray) -> list[Note]:
+    """A calculated target in which some rows were changed since."""
+    found = formulas.formula(numbers, y, _MOSTLY)
+    if found is None:
+        return []
+    names, kind = found
+    text = f'On nine rows in ten or more, "{data.target.name}" is a {kind} of {quoted(names)}.'
+    return [warning("near_formula", f"{text} Check that they are known when you predict.")]

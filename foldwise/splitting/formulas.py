@@ -8,6 +8,7 @@ import pandas as pd
 _ROWS = 2000
 _MOST_COLUMNS = 120  # triples grow with the cube
 _SHORTLIST = 5
+_EXACTLY = 0.99  # the share of the rows on which a formula must hold
 
 
 def rounding_of(values: np.ndarray) -> float:
@@ -19,7 +20,7 @@ def rounding_of(values: np.ndarray) -> float:
     return 0.0
 
 
-def _fitted(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _fitted(X: np.ndarray, y: np.ndarray, share: float) -> np.ndarray:
     """Least squares that a few wild rows don't pull away; the intercept comes last."""
     middle = X.mean(axis=0)
     spread = X.std(axis=0) + 1e-300
@@ -28,13 +29,13 @@ def _fitted(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     for _ in range(4):
         weights = np.linalg.lstsq(design[kept], y[kept])[0]
         errors = np.abs(design @ weights - y)
-        kept = errors <= np.quantile(errors, 0.98)
+        kept = errors <= np.quantile(errors, share - 0.01)
     slopes = weights[:-1] / spread
     return np.append(slopes, weights[-1] - slopes @ middle)
 
 
-def _holds(X: np.ndarray, y: np.ndarray, product: bool) -> bool:
-    """Whether the formula is right, within rounding, on 99% of the rows that have its columns."""
+def _holds(X: np.ndarray, y: np.ndarray, product: bool, share: float = _EXACTLY) -> bool:
+    """Whether the formula is right, within rounding, on that share of the filled rows."""
     whole = np.isfinite(X).all(axis=1)
     if whole.mean() < 0.5 or whole.sum() < 4 * (X.shape[1] + 1):
         return False
@@ -46,7 +47,7 @@ def _holds(X: np.ndarray, y: np.ndarray, product: bool) -> bool:
         usable = (X != 0).all(axis=1) & (y != 0)
         if usable.sum() < 4 * (X.shape[1] + 1):
             return False
-        powers = np.round(_fitted(np.log(np.abs(X[usable])), np.log(np.abs(y[usable])))[:-1])
+        powers = np.round(_fitted(np.log(np.abs(X[usable])), np.log(np.abs(y[usable])), share)[:-1])
         if not np.isin(np.abs(powers), (1, 2)).all():
             return False
         with np.errstate(all="ignore"):
@@ -54,13 +55,16 @@ def _holds(X: np.ndarray, y: np.ndarray, product: bool) -> bool:
             guess = guess * np.median(y[usable] / guess[usable])
             carried = np.nan_to_num(np.abs(guess[:, None] * powers / X)) @ roundings
     else:
-        weights = _fitted(X, y)
+        weights = _fitted(X, y, share)
         guess = X @ weights[:-1] + weights[-1]
         carried = np.abs(weights[:-1]) @ roundings
     own = rounding_of(y)
     # Rounding that is coarse against the target's spread would excuse any good fit.
     allowed = np.minimum(1.5 * own, 0.1 * y.std()) + np.minimum(carried, 0.01 * y.std())
-    return bool(np.mean(np.abs(guess - y) <= allowed + 1e-6 * y.std()) >= 0.99)
+    is_right = np.abs(guess - y) <= allowed + 1e-6 * y.std()
+    # A target that is nearly always zero is nearly always given by any formula that says zero.
+    is_unusual = y != np.median(y)
+    return bool(is_right.mean() >= share and is_right[is_unusual].sum() > is_unusual.sum() / 2)
 
 
 def _shortlist(X: np.ndarray, y: np.ndarray, size: int) -> list[list[int]]:
@@ -86,8 +90,10 @@ def copies(numbers: pd.DataFrame, y: np.ndarray) -> list[str]:
     return [name for name in head if _holds(head[[name]].to_numpy(), y, product=False)]
 
 
-def formula(numbers: pd.DataFrame, y: np.ndarray) -> tuple[list[str], str] | None:
-    """Two or three columns that give the target, and in what way."""
+def formula(
+    numbers: pd.DataFrame, y: np.ndarray, share: float = _EXACTLY
+) -> tuple[list[str], str] | None:
+    """Two or three columns that give the target on that share of the rows, and in what way."""
     X = numbers.head(_ROWS).to_numpy("float64")
     y = y[:_ROWS]
     with np.errstate(divide="ignore"):
@@ -99,7 +105,7 @@ def formula(numbers: pd.DataFrame, y: np.ndarray) -> tuple[list[str], str] | Non
                 _shortlist(logs[:, :-1], logs[:, -1], size) if product else _shortlist(X, y, size)
             )
             for chosen in found:
-                if _holds(X[:, chosen], y, product):
+                if _holds(X[:, chosen], y, product, share):
                     kind = "product or ratio" if product else "linear combination"
                     return list(numbers.columns[chosen]), kind
     return None

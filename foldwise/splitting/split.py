@@ -11,6 +11,7 @@ from foldwise.notes import Note, info, warning
 from foldwise.schema.dataset import Dataset
 from foldwise.schema.hashes import mixed
 from foldwise.splitting.repeats import components, copies_of, linked
+from foldwise.splitting.strength import Strength
 
 MOST_LOO_ROWS = 2000
 _MOST_FOLDS = 100
@@ -32,6 +33,7 @@ class Split:
     pooled: bool = False  # scores come from all folds' predictions at once
     forward: bool = False
     seed: int = 0
+    strongest: Strength | None = None  # the column that does best by itself, as the audit found
 
     def __repr__(self) -> str:
         train = f"{len(self.train):,} training rows in {len(self.folds)} folds"
@@ -41,6 +43,11 @@ class Split:
     def validated(self) -> np.ndarray:
         """The rows of the folds' predictions, when those are joined."""
         return np.concatenate([scored for _, scored in self.folds])
+
+    @property
+    def fold_of_validated(self) -> np.ndarray:
+        """For each of those rows, its fold's number."""
+        return np.repeat(np.arange(len(self.folds)), [len(scored) for _, scored in self.folds])
 
     @property
     def distinct_train(self) -> np.ndarray:

@@ -1,18 +1,21 @@
 """One algorithm's child run: its setting, scores, predictions and model."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from foldwise.evaluation.entries import Entry
+from foldwise.finishing.serving import parts_of
 from foldwise.predictor.own import label_array
 from foldwise.predictor.predictions import Predictions
+from foldwise.schema.target import label_positions
 from foldwise.splitting.split import Split
 from foldwise.tracking.models import log_model
 from foldwise.tracking.recording import Run
+from foldwise.tracking.store import Store
 
 PREDICTIONS_FILE = "predictions.parquet"
 _STATUS = {"ok": "FINISHED", "skipped": "FINISHED", "failed": "FAILED"}
@@ -49,8 +52,9 @@ def log_entry(parent: Run, split: Split, entry: Entry, keys: Collection[str]) ->
     if entry.model is not None:
         with run.logging_file(PREDICTIONS_FILE) as path:
             _predictions_table(split, entry).to_parquet(path, index=False)
-        packages = entry.algorithm.packages
-        model_id = log_model(run.store, run.stored, entry.name, entry.model, packages)
+        weights, members = zip(*(entry.members or [(1.0, entry)]), strict=True)
+        run.log_json("parts.json", list(map(asdict, parts_of(weights, members))))
+        model_id = log_model(run.store, run.stored, entry.name, entry.model, entry.packages)
     run.end(_STATUS[entry.status])
     return Recorded(entry.name, run.id, model_id)
 
@@ -108,3 +112,21 @@ def _predictions_table(split: Split, entry: Entry) -> pd.DataFrame:
         for position, label in enumerate(data.labels):
             columns[f"score_{label}"] = predicted.scores[:, position]
     return pd.DataFrame(columns).sort_values("row")
+
+
+def read_predictions(
+    store: Store, run_id: str, labels: tuple[Any, ...]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Predictions]:
+    """A child run's rows, their folds, truths and predictions. Test rows come last, in fold -1."""
+    with store.fetched(
+        f"{store.client.get_run(run_id).info.artifact_uri}/{PREDICTIONS_FILE}"
+    ) as file:
+        table = pd.read_parquet(file)
+    table = table.sort_values("part", key=lambda parts: parts == "test", kind="stable")
+    folds = table["part"].replace("test", "0").astype(int).to_numpy() - 1
+    y, guess = (table[name].to_numpy() for name in ("actual", "prediction"))
+    scores = None
+    if labels:
+        y, guess = (label_positions(list(one), labels) for one in (y, guess))
+        scores = table[[f"score_{label}" for label in labels]].to_numpy()
+    return table["row"].to_numpy(), folds, y, Predictions(guess, scores)

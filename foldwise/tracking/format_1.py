@@ -22,4 +22,6 @@ def load(folder: Path, schema: Schema) -> Model:
     labels = getattr(pipeline["model"], "labels", ())
     estimator = pipeline["model"].estimator if labels else pipeline["model"]
     member = Member(type(estimator).__name__, features, estimator)
-    return Model(replace(schema, labels=labels), features.normalizer, member, pipeline["cells"])
+    return Model(
+        replace(schema, labels=labels), features.normalizer, [member], parser=pipeline["cells"]
+    )

@@ -16,9 +16,10 @@ from typing import Any
 
 import mlflow.pyfunc
 from mlflow.entities import LoggedModelOutput, Run
+from mlflow.exceptions import MlflowException
 from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec
+from mlflow.types import ColSpec, ParamSchema, ParamSpec
 from mlflow.types import Schema as MlflowSchema
 from mlflow.types.schema import AnyType
 
@@ -29,7 +30,7 @@ from foldwise.predictor.loading import CHECKS_FILE, MODEL_FILE, versions_of
 from foldwise.predictor.model import Model
 from foldwise.predictor.schema import Schema
 from foldwise.tracking import format_1
-from foldwise.tracking.store import Store
+from foldwise.tracking.store import Store, is_absent
 from foldwise.workspace import MODEL_FORMAT, check_format
 
 _NEEDED = ("mlflow", "scikit-learn", "numpy", "scipy", "pandas", "pyarrow", "cloudpickle")
@@ -83,7 +84,14 @@ def save_model(
 
 def load_model(store: Store, model_id: str, schema: Schema) -> Model:
     """A logged model of any format. It runs the code that it carries."""
-    location = store.client.get_logged_model(model_id).artifact_location
+    try:
+        location = store.client.get_logged_model(model_id).artifact_location
+    except MlflowException as error:
+        if not is_absent(error):
+            raise
+        raise RunError(
+            f"The model {model_id} was deleted in MLflow. Train again, or promote another version."
+        ) from None
     with store.fetched(location) as folder:
         description = MlflowModel.load(str(folder))
         model_format = (description.metadata or {})["foldwise_format"]
@@ -97,6 +105,18 @@ def load_model(store: Store, model_id: str, schema: Schema) -> Model:
                 f"Can't use the model {model_id}. {one_line(error)}. Install the versions in "
                 f"{location}/requirements.txt, or train again with --force."
             ) from None
+
+
+def packages_of(store: Store, model_id: str) -> list[str]:
+    """The packages that a logged model needs."""
+    location = store.client.get_logged_model(model_id).artifact_location
+    with store.fetched(f"{location}/requirements.txt") as file:
+        return [line.partition("==")[0] for line in file.read_text("utf-8").split()]
+
+
+def runs_todays_code(model: Model) -> bool:
+    """Whether a loaded model's parts can be stored in a new model."""
+    return type(model).__module__.startswith(_code()[0])
 
 
 def _load(folder: Path, flavor: dict[str, str]) -> Model:
@@ -141,4 +161,5 @@ def _signature(schema: Schema) -> ModelSignature:
     inputs = [ColSpec(AnyType(), column.header or column.name) for column in schema.inputs]
     kind = type(schema.labels[0]) if schema.labels else float
     output = ColSpec(_OUTPUT_TYPES[kind], "prediction")
-    return ModelSignature(MlflowSchema(list(inputs)), MlflowSchema([output]))
+    params = ParamSchema([ParamSpec("probabilities", "boolean", False)])
+    return ModelSignature(MlflowSchema(list(inputs)), MlflowSchema([output]), params)

@@ -30,9 +30,10 @@ def _old_runs(store: Store, name: str, runs: list[Run], keep: int) -> list[Run]:
     aliased = set(map(int, store.client.get_registered_model(name).aliases.values()))
     parents = [run for run in runs if OWNER in run.data.tags and PARENT not in run.data.tags]
     finished = [run.info.run_id for run in parents if FINGERPRINT in run.data.tags]
+    versions = registry.versions()
     spared = {
         *finished[:keep],
-        *(v.card.run_id for v in registry.versions() if v.number in aliased),
+        *(one.card.run_id for one in versions if one.number in aliased or one is versions[-1]),
     }
     return [
         run for run in parents if run.info.run_id not in spared and run.info.status != "RUNNING"

@@ -3,20 +3,21 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
+from zipfile import BadZipFile
 
-import numpy as np
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from foldwise.champion.card import Card
-from foldwise.champion.contest import Champion
-from foldwise.champion.memory import Hashes, Memory
-from foldwise.errors import InputError, suggestion
+from foldwise.champion.incumbent import Champion
+from foldwise.champion.memory import Memory
+from foldwise.errors import InputError, RunError, one_line, suggestion
 from foldwise.predictor.model import Model
 from foldwise.predictor.schema import Schema
+from foldwise.tracking.memories import load_memory, memory_file, save_memory
 from foldwise.tracking.models import load_model
 from foldwise.tracking.recording import Run
 from foldwise.tracking.store import Store, all_pages, explained, is_absent, open_store
@@ -26,6 +27,10 @@ CHAMPION = "champion"
 _CARD = "foldwise.card"
 _HELD = "foldwise.held"
 _SCHEMA_FILE = "shape.json"
+_LISTED = (
+    *("run_id", "algorithm", "metric", "cv_mean", "test_score", "test_interval", "beats_baseline"),
+    *("rows", "task", "refitted", "fitted_rows", "threshold"),
+)
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,7 @@ class Version:
     card: Card
 
     def to_json(self, champion: int | None) -> dict[str, Any]:
-        card = asdict(self.card)
-        for key in ("purpose", "explicit_task", "format", "model_id", "scored_model_id"):
-            del card[key]
+        card = {key: getattr(self.card, key) for key in _LISTED}
         own = {"version": self.number, "champion": self.number == champion}
         return own | {"created": self.created.isoformat(timespec="seconds")} | card
 
@@ -119,7 +122,7 @@ class Registry:
         source = logged.artifact_location
         run_id = logged.source_run_id
         tags = {_CARD: json.dumps(asdict(card)), "algorithm": card.algorithm}
-        tags["fit"] = "refitted on all rows" if card.refitted else "training rows"
+        tags["fit"] = card.fit_in_words()
         made = self._client.create_model_version(
             self.name, source, run_id, tags, model_id=card.model_id
         )
@@ -142,35 +145,68 @@ class Registry:
             f"{self._client.get_run(version.card.run_id).info.artifact_uri}/{name}"
         )
 
+    def stored_json(self, version: Version, name: str) -> Any:
+        with self.artifact(version, name) as file:
+            return json.loads(file.read_text("utf-8"))
+
+    def schema(self, version: Version) -> Schema:
+        """How the version's columns are read."""
+        return Schema.from_json(self.stored_json(version, _SCHEMA_FILE))
+
     def load(self, version: Version) -> tuple[Schema, Model]:
-        """How the version's columns are read, and its model in service."""
-        with self.artifact(version, _SCHEMA_FILE) as file:
-            schema = Schema.from_json(json.loads(file.read_text("utf-8")))
+        """The version's schema, and its model in service."""
+        schema = self.schema(version)
         return schema, load_model(self.store, version.card.model_id, schema)
 
+    def memory(self, version: Version) -> Memory:
+        with self.artifact(version, memory_file(version.card)) as file:
+            return load_memory(version.card, file)
+
     def load_champion(self) -> Champion | None:
-        """The champion, with all that a contest needs."""
+        """The champion, with all that can be had of what a contest needs."""
         version = self.champion()
         if version is None:
             return None
-        card = version.card
-        schema, model = self.load(version)
-        scored = load_model(self.store, card.scored_model_id, schema) if card.refitted else model
-        memory = Memory(self._hashes(version, "trained"), self._hashes(version, "seen"))
-        is_held = self.held_version() is not None
-        return Champion(version.number, card, is_held, schema, memory, model, scored)
+        champion = Champion(version.number, version.card, self.held_version() is not None)
+        try:
+            if version.card.format == 1:
+                winner = self.stored_json(version, "leaderboard.json")[0]
+                parts = [{"algorithm": winner["algorithm"], "setting": winner["params"]}]
+                champion = replace(champion, card=replace(version.card, parts=parts))
+            schema = self.schema(version)
+            champion = replace(champion, schema=schema)
+            champion = replace(champion, memory=self.memory(version))
+            return replace(champion, model=load_model(self.store, version.card.model_id, schema))
+        except RunError as error:
+            return replace(champion, fault=str(error))
+        except (MlflowException, OSError, ValueError, EOFError, BadZipFile) as error:
+            # A store that is down must fail the run, and not cost the champion its place.
+            self._model()
+            return replace(champion, fault=f"Its files are gone or damaged: {one_line(error)}.")
 
-    def _hashes(self, version: Version, part: str) -> Hashes:
-        with self.artifact(version, f"{part}_rows.npz") as file, np.load(file) as arrays:
-            return {str(key): arrays[f"arr_{n}"] for n, key in enumerate(arrays["keys"])}
+    def has_model(self, version: Version) -> bool:
+        """Whether the version's model is still in MLflow."""
+        try:
+            return bool(self._client.list_logged_model_artifacts(version.card.model_id))
+        except MlflowException as error:
+            if is_absent(error):
+                return False
+            raise
+
+    def left_unfinished(self, fingerprint: str) -> Version | None:
+        """The newest version, if a run with this fingerprint was cut off after registering it."""
+        for version in self.versions()[-1:]:
+            if version.card.fingerprint == fingerprint and self.has_model(version):
+                status = self._client.get_run(version.card.run_id).info.status
+                return None if status == "FINISHED" else version
+        return None
 
 
-def log_what_it_knows(run: Run, schema: Schema, memory: Memory) -> None:
-    """Logs the files that `Registry` reads back for the run's version."""
+def log_what_it_knows(run: Run, card: Card, schema: Schema, memory: Memory) -> None:
+    """Logs the files that `Registry` reads back for a version of the run."""
     run.log_json(_SCHEMA_FILE, schema.to_json())
-    for part, arrays in (("trained", memory.trained), ("seen", memory.seen)):
-        with run.logging_file(f"{part}_rows.npz") as path:
-            np.savez(path, *arrays.values(), keys=np.array(list(arrays)))
+    with run.logging_file(memory_file(card)) as path:
+        save_memory(memory, path)
 
 
 @contextmanager

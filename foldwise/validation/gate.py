@@ -107,7 +107,7 @@ def check(
         [one for one in expectations if column_of(one) not in absent], frame
     )
     failures[:0] = [_missing(name) for name in absent if _missing(name) not in failures]
-    keys = RowKeys.of(typed.values, typed.values.iloc[:, :0], pd.DataFrame()).numbered
+    keys = RowKeys.of(typed.values, typed.values.iloc[:, :0]).numbered
     if accepted and accepted.is_file():
         before = np.load(accepted)
         if len(keys) < suite.shortest_share * len(before):

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, as_completed
 from contextlib import contextmanager, suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
 
 from foldwise.errors import RunError, counted
 from foldwise.notes import progress
+from foldwise.predictor.loading import versions_of
 from foldwise.workers.work import OUT_OF_TIME, Call, Failure
 
-NUMERIC_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
+NUMERIC_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "lightgbm")
 _NOTHING = object()
 
 
@@ -40,7 +40,7 @@ class Workers(Protocol):
 @cache
 def code_digest() -> str:
     """Changes with foldwise's own source, and with the libraries that compute."""
-    digest = hashlib.sha256(" ".join(map(version, NUMERIC_LIBRARIES)).encode())
+    digest = hashlib.sha256(" ".join(versions_of(NUMERIC_LIBRARIES).values()).encode())
     package = Path(__file__).parents[1]
     folders = [package, *(folder for folder in sorted(package.iterdir()) if folder.is_dir())]
     files = [file for folder in folders for file in sorted(folder.glob("*.py"))]
@@ -102,7 +102,7 @@ class Resumable:
         """A failure may have been the machine's, so it is tried again next time."""
         parts = result if isinstance(result, list) else [result]
         file = self._file(call)
-        if file and not any(isinstance(part, Failure) for part in parts):
+        if file and not any(isinstance(one, Failure) and not one.is_pointless for one in parts):
             with suppress(OSError):
                 file.write_bytes(pickle.dumps(result))
 

@@ -22,6 +22,7 @@ class Failure:
 
     reason: str
     out_of_time: bool = False
+    is_pointless: bool = False  # it was left undone, as it could not have been the best
 
 
 OUT_OF_TIME = Failure("the time budget ran out", out_of_time=True)
