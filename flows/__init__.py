@@ -1,5 +1,6 @@
 """The Prefect flows: which stages run, in which order."""
 
+from foldwise.flows.scoring import predict
 from foldwise.flows.training import train
 
-__all__ = ["train"]
+__all__ = ["predict", "train"]

@@ -1,8 +1,9 @@
-"""The main job as a deployment, which `foldwise schedule` starts in a process of its own."""
+"""The flows as deployments, which `foldwise schedule` starts in processes of their own."""
 
 import sys
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import Timeout
 from prefect import flow
@@ -10,36 +11,63 @@ from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
 from foldwise.errors import one_line
+from foldwise.flows.scoring import predict_stages
 from foldwise.flows.training import run_stages
 from foldwise.job import Job
 from foldwise.notes import progress
+from foldwise.predicting.monitoring import Watched
 from foldwise.result import Result
+from foldwise.runtime.disk import full_disk_named
 from foldwise.runtime.startup import end_with_parent, quiet_libraries
 from foldwise.workers.start import started
 from foldwise.workspace import Workspace
+
+Outcome = TypeVar("Outcome")
 
 
 @flow(name="foldwise", flow_run_name="{job.name}", persist_result=False)
 def retrain(job: Job, workspace: str) -> Result | State[Any]:
     """From a table to compared, tracked and registered models."""
+    folder = Workspace.at(workspace)
+
+    def work() -> Result:
+        with started(job, folder, unattended=True) as start:
+            return run_stages(job, folder, start)
+
+    return _unattended(job, folder, work, lambda result: " ".join(result.service))
+
+
+@flow(name="foldwise-predict", flow_run_name="{job.name}", persist_result=False)
+def predict(job: Job, workspace: str) -> Watched | State[Any]:
+    """From new rows to a file or table of the champion's predictions."""
+    folder = Workspace.at(workspace)
+
+    def work() -> Watched:
+        with folder.lock(f"predict-{job.name}").acquire(blocking=False):
+            return predict_stages(job, folder, unattended=True)
+
+    return _unattended(job, folder, work, Watched.sentence)
+
+
+def _unattended(
+    job: Job, workspace: Workspace, work: Callable[[], Outcome], summary: Callable[[Outcome], str]
+) -> Outcome | State[Any]:
+    """Does the work, and prints one line: this process's output is the service's log."""
 
     def tell(text: str) -> None:
-        """This process's output is the service's log."""
         print(f"{datetime.now():%Y-%m-%d %H:%M:%S} {job.name}: {text}", file=sys.stderr, flush=True)
 
     quiet_libraries()
     end_with_parent()
-    folder = Workspace.at(workspace)
     try:
-        with started(job, folder, unattended=True) as start:
-            result = run_stages(job, folder, start)
+        with full_disk_named(workspace.root):
+            outcome = work()
     except Timeout:
         tell("still running from an earlier start.")
         return Cancelled(message=f"{job.name} is still running from an earlier start.")
     except Exception as error:
         tell(f"failed. {one_line(error)}.")
         raise
-    for sentence in (*result.verdict, *result.service):
-        progress.info(sentence)
-    tell(" ".join(result.service))
-    return result
+    progress.info(summary(outcome))
+    tell(summary(outcome))
+    return outcome

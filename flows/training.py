@@ -22,15 +22,16 @@ from foldwise.io.table import Table
 from foldwise.job import ColumnOptions, Job, SplitOptions
 from foldwise.python_jobs import job_for
 from foldwise.result import Result
-from foldwise.runtime.flow_runs import described_flow
+from foldwise.runtime.flow_runs import described_flow, whole
 from foldwise.scoring.metrics import Metric
 from foldwise.search.budget import Budget, waves
 from foldwise.search.folds import Folds
 from foldwise.tasks.bookkeeping import announce, failures_recorded, fingerprint_of, log_data
 from foldwise.tasks.data import require
+from foldwise.tracking.reader import explained
 from foldwise.tracking.recording import parent_run
 from foldwise.tracking.registry import Registry
-from foldwise.tracking.store import Store, explained
+from foldwise.tracking.store import Store
 from foldwise.validation.gate import Checked
 from foldwise.validation.suite import Suite
 from foldwise.workers.resumable import resuming
@@ -38,7 +39,7 @@ from foldwise.workers.start import Start, started
 from foldwise.workspace import Workspace
 
 
-@described_flow
+@described_flow("foldwise")
 def train(
     source: Any,
     *,
@@ -92,12 +93,12 @@ def run_stages(job: Job, workspace: Workspace, start: Start) -> Result:
             folds = tasks.bag_of_words(folds, algorithms)
             pending, search_ended = _compare(folds, algorithms, metric, job)
             keys = sorted({key for one in algorithms for key in one.grid(folds.problem)})
-            recorded = [tasks.record(run, _whole(parts), _whole(one), keys) for one in pending]
+            recorded = [tasks.record(run, whole(parts), whole(one), keys) for one in pending]
             outcome = tasks.rank(folds, _each(pending))
 
-            served = tasks.finish(_whole(outcome))
-            winner = (_whole(outcome), _whole(served))
-            challenged = tasks.challenge(*winner, _whole(registry.load_champion()), job)
+            served = tasks.finish(whole(outcome))
+            winner = (whole(outcome), whole(served))
+            challenged = tasks.challenge(*winner, whole(registry.load_champion()), job)
             registered = tasks.register(run, job, fingerprint, *winner, recorded, challenged)
             seconds = {
                 "total": start.elapsed(),
@@ -105,7 +106,7 @@ def run_stages(job: Job, workspace: Workspace, start: Start) -> Result:
                 "reading": loaded - start.time,
             }
             result = tasks.report(
-                run, job.name, _whole(outcome), validation, recorded, _whole(registered), seconds
+                run, job.name, whole(outcome), validation, recorded, whole(registered), seconds
             )
             # A run that had no time to try anything is worth repeating.
             run.finish("none" if outcome.ranking.out_of_time else fingerprint)
@@ -153,14 +154,9 @@ def _compare(
     if is_blended:
         helpers = list(HELPERS.values()) if wants_all(job) else []
         variants = tasks.variants(folds, _each(algorithms + helpers), metric)
-        entries.append(tasks.blend.submit(_whole(folds), _each(entries), _whole(variants)))
+        entries.append(tasks.blend.submit(whole(folds), _each(entries), whole(variants)))
     return entries, search_ended
 
 
 def _each(values: Sequence[Any]) -> Any:
-    return [_whole(value) for value in values]
-
-
-def _whole(value: Any) -> Any:
-    """Spares Prefect a search for futures in every corner of a large value."""
-    return opaque(value)
+    return [whole(value) for value in values]

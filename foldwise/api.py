@@ -19,6 +19,9 @@ from foldwise.result import Result
 if TYPE_CHECKING:
     import pandas as pd
 
+    from foldwise.predicting.labelled import Score
+    from foldwise.tracking.registry import Registry
+
 PathLike = str | os.PathLike[str]
 
 
@@ -99,28 +102,70 @@ def predict(
     Parameters
     ----------
     name : the job's name, such as `result.name`.
-    source : a DataFrame, whose index is kept, or a path.
+    source : a DataFrame, whose index is kept, a path, or a database URL.
     version : default: the champion.
-    options : those for reading, such as `missing` and `dates`.
+    options : `keep`, `interval`, `reasons`, `no_check`, `query`, and those for reading.
     """
     import pandas as pd
 
+    from foldwise.job import PredictOptions, checked
+
+    rows = _rows(source)
+    if written := {"out", "table", "data", "cron"} & options.keys():
+        raise InputError(f"predict returns a DataFrame, and takes no {written.pop()}.")
+    parts: list[pd.DataFrame] = []
+    with _registry(name, workspace) as registry:
+        from foldwise.predicting.batch import predict_batch
+
+        given = checked(PredictOptions, options | {"version": version})
+        batch = predict_batch(registry, rows, given, parts.append)
+    for note in batch.notes:
+        warnings.warn(note.text, stacklevel=2)
+    frame = pd.concat(parts, ignore_index=True)
+    return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) else frame
+
+
+def score(
+    name: str,
+    source: pd.DataFrame | PathLike,
+    *,
+    version: int | None = None,
+    query: str | None = None,
+    workspace: PathLike = ".",
+    **options: Any,
+) -> Score:
+    """The champion's score on labelled rows, and in `as_expected`, whether it is as promised.
+
+    Rows that it was trained on are left out. The parameters are those of `predict`.
+    """
     from foldwise.job import ReadOptions, checked
+
+    rows = _rows(source)
+    with _registry(name, workspace) as registry:
+        from foldwise.predicting.labelled import score_rows
+
+        return score_rows(registry, rows, version, checked(ReadOptions, options), query)
+
+
+def _rows(source: object) -> pd.DataFrame | str:
+    import pandas as pd
+
+    if not isinstance(source, pd.DataFrame | str | os.PathLike):
+        raise InputError(f"The rows must be a DataFrame or a path, not {type(source).__name__}.")
+    return source if isinstance(source, pd.DataFrame) else os.fspath(source)
+
+
+@contextmanager
+def _registry(name: str, workspace: PathLike) -> Iterator[Registry]:
     from foldwise.workspace import Workspace
 
     if not isinstance(name, str):
         raise InputError("The first argument must be the job's name, such as result.name.")
-    if not isinstance(source, pd.DataFrame | str | os.PathLike):
-        raise InputError(f"The rows must be a DataFrame or a path, not {type(source).__name__}.")
-    rows = source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
     with _mlflow_defaults():
-        from foldwise.actions.prediction import predict_rows
+        from foldwise.tracking.registry import open_registry
 
-        reading = checked(ReadOptions, options)
-        frame, notes = predict_rows(name, rows, version, Workspace.at(workspace), reading)
-    for note in notes:
-        warnings.warn(note.text, stacklevel=2)
-    return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) else frame
+        with open_registry(Workspace.at(workspace), name) as registry:
+            yield registry
 
 
 @contextmanager

@@ -82,6 +82,21 @@ class SplitOptions(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str
     seed: int = Field(0, ge=0, lt=2**32)
 
 
+class PredictOptions(ReadOptions, frozen=True):
+    """The options of `foldwise predict`, and the [predict] section of a job file."""
+
+    data: str = ""
+    query: str | None = None
+    version: int | None = None
+    out: str | None = None
+    table: str | None = None
+    keep: Words = ()
+    interval: float | None = Field(None, gt=0, lt=1)
+    reasons: int = Field(0, ge=0, le=10)
+    no_check: bool = False
+    cron: str | None = None
+
+
 class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True):
     """The options of `foldwise run`."""
 
@@ -104,6 +119,7 @@ class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True):
     no_promote: bool = False
     cron: str | None = None
     timezone: str | None = None
+    predict: PredictOptions | None = None
     # What Python can pass, but no job file or record can hold.
     _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
 
@@ -140,19 +156,9 @@ class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True):
         return {key: getattr(self, key) for key in kind.model_fields}
 
     @property
-    def variable(self) -> str | None:
-        """The environment variable that holds the source, as in `data = "${CHURN_URL}"`."""
-        match = _VARIABLE.fullmatch(self.data)
-        return (match[1] or match[2]) if match else None
-
-    @property
     def source(self) -> str:
         """The path, example or URL. Unlike `data` it may hold a password: never store it."""
-        if self.variable is None:
-            return self.data
-        if not os.environ.get(self.variable):
-            raise InputError(f"The job takes its data from ${self.variable}, which is not set.")
-        return os.environ[self.variable]
+        return resolved(self.data)
 
     @property
     def is_example(self) -> bool:
@@ -169,33 +175,55 @@ class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True):
         """With a name, and a data path that no longer depends on the current folder."""
         table = re.search(r"(?i)\bfrom\s+\W?([\w.]+)", self.query or "")
         data = self.data
-        stem = table[1] if table else self.variable or "query"
-        if relative := re.fullmatch(r"sqlite:///(?![/:]|\w:)(.+)", data):
-            data = f"sqlite:///{(folder / relative[1]).absolute()}"
-        elif self.frame is not None:
+        variable = variable_of(data)
+        stem = table[1] if table else variable or "query"
+        if self.frame is not None:
             stem = FRAME
-        elif not (self.variable or is_url(data)):
-            path = folder / Path(data).expanduser()
-            stem = path.name.split(".")[0]
-            if path.is_file() or not self.is_example:
-                data = str(path.absolute())
+        elif data:
+            located = _located(data, folder)
+            if not (variable or is_url(data)):
+                stem = Path(located).name.split(".")[0]
+            data = data if self.is_example and not Path(located).is_file() else located
         words = re.findall(r"\w+", f"{stem} {self.target or ''}".lower()) or ["table"]
-        update = {"data": data, "name": self.name or "-".join(words)[:80]}
+        update: dict[str, Any] = {"data": data, "name": self.name or "-".join(words)[:80]}
+        if self.predict:
+            places = {key: _located(place, folder) for key, place in self._predict_places().items()}
+            update["predict"] = self.predict.model_copy(update=places)
         if any("=" in algorithm for algorithm in self.algorithms):
             update["modules"] = str((folder / (self.modules or "")).absolute())
         return self.model_copy(update=update)
 
     def without_secrets(self) -> Self:
-        """Moves a URL into this process's environment, so that no record of the job holds it."""
-        if not is_url(self.data) or self.data.startswith("sqlite"):
-            return self
-        variable = f"FOLDWISE_SOURCE_{self.name.encode().hex().upper()}"
-        os.environ[variable] = self.data
-        return self.model_copy(update={"data": f"${{{variable}}}"})
+        """Moves URLs into this process's environment, so that no record of the job holds one."""
+        update: dict[str, Any] = {"data": self._hidden(self.data, "SOURCE")}
+        if self.predict:
+            places = self._predict_places().items()
+            hidden = {key: self._hidden(place, f"PREDICT_{key.upper()}") for key, place in places}
+            update["predict"] = self.predict.model_copy(update=hidden)
+        return self.model_copy(update=update)
+
+    def _hidden(self, place: str, purpose: str) -> str:
+        if not is_url(place):
+            return place
+        variable = f"FOLDWISE_{purpose}_{self.name.encode().hex().upper()}"
+        os.environ[variable] = place
+        return f"${{{variable}}}"
+
+    def _predict_places(self) -> dict[str, str]:
+        return {key: place for key in ("data", "out") if (place := getattr(self.predict, key))}
+
+    def batch(self) -> PredictOptions:
+        """The [predict] section, which must say where rows come from and go to."""
+        if self.predict is None:
+            raise InputError('The job has no [predict] section. Add one, with "data" and "out".')
+        for key in ("data", "out"):
+            if not getattr(self.predict, key):
+                raise InputError(f'The key "{key}" is missing in [predict].')
+        return self.predict
 
     def recipe(self) -> dict[str, Any]:
         """The options that can change a result."""
-        placement = {"data", "modules", "workers", "cluster", "cron", "timezone"}
+        placement = {"data", "modules", "workers", "cluster", "cron", "timezone", "predict"}
         return self.model_dump(mode="json", exclude={*placement, "force", "relearn"})
 
 
@@ -204,6 +232,30 @@ Options = TypeVar("Options", bound=BaseModel)
 
 def is_url(source: str) -> bool:
     return _URL.match(source) is not None
+
+
+def variable_of(place: str) -> str | None:
+    """The environment variable that holds a source or destination, as in "${CHURN_URL}"."""
+    match = _VARIABLE.fullmatch(place)
+    return (match[1] or match[2]) if match else None
+
+
+def resolved(place: str) -> str:
+    """The path or URL itself, where a variable stands for it."""
+    if (variable := variable_of(place)) is None:
+        return place
+    if not os.environ.get(variable):
+        raise InputError(f"The job names ${variable}, which is not set.")
+    return os.environ[variable]
+
+
+def _located(place: str, folder: Path) -> str:
+    """A path or a SQLite URL that no longer depends on the current folder."""
+    if relative := re.fullmatch(r"sqlite:///(?![/:]|\w:)(.+)", place):
+        return f"sqlite:///{(folder / relative[1]).absolute()}"
+    if variable_of(place) or is_url(place):
+        return place
+    return str((folder / Path(place).expanduser()).absolute())
 
 
 def checked(model: type[Options], values: Mapping[str, object], origin: str = "") -> Options:
@@ -215,6 +267,9 @@ def checked(model: type[Options], values: Mapping[str, object], origin: str = ""
         fault = faults[0]
         key = str(fault["loc"][0])
         where = f" in {origin}" if origin else ""
+        section = values.get("predict")
+        if key == "predict" and isinstance(section, Mapping):
+            checked(PredictOptions, section, f"[predict]{where.replace(' in ', ' of ', 1)}")
         if fault["type"] == "extra_forbidden":
             hint = suggestion(key, model.model_fields)
             raise InputError(f'Unknown key "{key}"{where}. {hint}') from None
@@ -239,6 +294,8 @@ def job_from(source: str, options: Mapping[str, Any]) -> Job:
         raise missing_file(path) from None
     except (OSError, ValueError) as error:
         raise InputError(f"Can't read the job file {source} as UTF-8 TOML: {error}") from None
+    if "predict" in keys and "name" in keys:
+        keys.setdefault("data", "")  # it may only predict, with a model trained elsewhere
     grid = checked(Job, keys, path.name).grid
     for algorithm, values in checked(Job, {**options, "data": source}).grid.items():
         grid[algorithm] = grid.get(algorithm, {}) | values

@@ -9,6 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+    from foldwise.notes import Note
+
+# The codes of the notes that are about the champion, and not about the data.
+OF_SERVICE = ("decision", "champion_slipped", "champion_broken")
+
+
+def noted(notes: list[Note]) -> dict[str, Any]:
+    """A result's `notes` and `findings`."""
+    return {"notes": [note.text for note in notes], "findings": list(map(asdict, notes))}
+
 
 def format_score(value: float | None, like: float | None = None) -> str:
     """A score with the digits that people compare, or with those of another score."""

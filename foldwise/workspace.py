@@ -1,6 +1,8 @@
 """The folder where foldwise keeps its runs, suites and working files."""
 
 import os
+import socket
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +10,7 @@ from pathlib import Path
 from typing import Self
 from uuid import uuid4
 
+import psutil
 from filelock import FileLock
 
 from foldwise.errors import InputError
@@ -76,7 +79,12 @@ class Workspace:
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write, which takes the place of `path` only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid4().hex}{path.suffix}")
+    prefix = f".foldwise-{zlib.crc32(socket.gethostname().encode()):x}-"
+    for stale in path.parent.glob(f"{prefix}*-*"):
+        writer = stale.name.removeprefix(prefix).partition("-")[0]
+        if writer.isdigit() and not psutil.pid_exists(int(writer)):  # it was killed
+            stale.unlink(missing_ok=True)
+    draft = path.with_name(f"{prefix}{os.getpid()}-{uuid4().hex[:8]}{path.suffix}")
     try:
         yield draft
         with draft.open("rb+") as written:

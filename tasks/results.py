@@ -1,64 +1,30 @@
 """The stages that give a run's result: afresh, or from the last run if nothing has changed."""
 
-import shutil
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
-from foldwise.champion.decision import HELD
 from foldwise.evaluation.outcome import Outcome
 from foldwise.notes import Note, progress, warning
 from foldwise.report.page import write_report
-from foldwise.result import Result
+from foldwise.result import OF_SERVICE, Result, noted
 from foldwise.tasks.stage import stage
 from foldwise.tasks.versions import Registered
+from foldwise.tracking import previous
 from foldwise.tracking.entries import Recorded
 from foldwise.tracking.pruning import size_of
-from foldwise.tracking.recording import Run, last_result
+from foldwise.tracking.recording import Run
 from foldwise.tracking.registry import Registry
 from foldwise.validation.gate import Validation
 from foldwise.workspace import replacing
 
 _LARGE_STORE = 5 * 1024**3
-_OF_SERVICE = ("decision", "champion_slipped", "champion_broken")
 
 
 @stage("previous-result")
 def previous_result(registry: Registry, fingerprint: str) -> Result | None:
     """The last run's result, if it had the same data, options and code."""
-    store = registry.store
-    last = last_result(store, registry.name, fingerprint)
-    if last is None:
-        return None
-    files, stored = last
-    result = Result.from_json(stored)
-    champion = registry.champion()
-    if registry.find(result.version) is None or (champion and not registry.has_model(champion)):
-        return None
-    # The workspace and the champion may have moved since.
-    folder = store.workspace.outputs(registry.name, result.run_id)
-    for name in ("report.html", "split.csv"):
-        if not (folder / name).exists():
-            with store.fetched(f"{files}/{name}") as file, replacing(folder / name) as draft:
-                shutil.copyfile(file, draft)
-    held = [
-        warning("decision", HELD.format(number)) for number in [registry.held_version()] if number
-    ]
-    notes = [Note(**one) for one in result.findings if one["code"] not in _OF_SERVICE]
-    unchanged = f"Nothing changed since version {result.version}; --force trains anyway."
-    return replace(
-        result,
-        status="unchanged",
-        champion=champion.number if champion else None,
-        service=[unchanged, *map(str, held)],
-        decision=dict.fromkeys(result.decision)
-        | {"promoted": False, "rule": "unchanged", "rows": 0},
-        tracking_uri=store.uri,
-        report=str(folder / "report.html"),
-        split=str(folder / "split.csv"),
-        **_noted(notes + held),
-    )
+    return previous.previous_result(registry, fingerprint)
 
 
 @stage("report")
@@ -87,7 +53,7 @@ def report(
     taken = time.monotonic() - started
     seconds = seconds | {"total": seconds["total"] + taken, "report": taken}
     rounded = {key: round(value, 3) for key, value in seconds.items()}
-    result = replace(result, seconds=rounded, **_noted(notes + lost))
+    result = replace(result, seconds=rounded, **noted(notes + lost))
     run.log_file(path)
     run.log_json("validation.json", validation.to_json())
     run.log_json("leaderboard.json", result.entries)
@@ -102,12 +68,8 @@ def report(
 def _worth_noting(registered: Registered) -> list[Note]:
     """That the first version became the champion goes without saying."""
     is_first = registered.decision.rule == "first"
-    notes = [note for note in registered.service if note.code in _OF_SERVICE]
+    notes = [note for note in registered.service if note.code in OF_SERVICE]
     return [note for note in notes if not (is_first and note.code == "decision")]
-
-
-def _noted(notes: list[Note]) -> dict[str, Any]:
-    return {"notes": [note.text for note in notes], "findings": list(map(asdict, notes))}
 
 
 def _result(
@@ -165,5 +127,5 @@ def _result(
         report=str(folder / "report.html"),
         split=str(folder / "split.csv"),
         seconds={},
-        **_noted(notes),
+        **noted(notes),
     )

@@ -1,14 +1,13 @@
 """The stages that put models into MLflow, and into service."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 
 from foldwise.champion import contest
-from foldwise.champion.card import Card, purpose_of
 from foldwise.champion.contest import Challenge
 from foldwise.champion.decision import Decision
+from foldwise.champion.describing import describe
 from foldwise.champion.incumbent import Champion
-from foldwise.champion.memory import Memory
 from foldwise.evaluation.entries import Entry
 from foldwise.evaluation.outcome import Outcome
 from foldwise.finishing.serving import Served, serve
@@ -17,10 +16,11 @@ from foldwise.notes import Note, info, progress, warning
 from foldwise.result import format_score
 from foldwise.splitting.split import Split
 from foldwise.tasks.stage import stage
+from foldwise.tracking import registering
 from foldwise.tracking.entries import Recorded, log_entry
 from foldwise.tracking.models import log_model
 from foldwise.tracking.recording import Run
-from foldwise.tracking.registry import Registry, log_what_it_knows
+from foldwise.tracking.registry import Registry
 
 
 @dataclass(frozen=True)
@@ -76,15 +76,21 @@ def register(
     # Under a budget, the same fingerprint may have given another model.
     version = None if job.budget else registry.left_unfinished(fingerprint)
     if version is None:
-        card = _card(run, job, fingerprint, outcome, served, recorded)
-        memory = Memory.of(outcome.split).with_answers(served.rows, served.honest.predicted)
-        log_what_it_knows(run, card, outcome.data.schema, memory)
-        version = registry.register(card)
+        card, memory = describe(job, outcome, served)
+        (scored,) = [
+            one.model_id for one in recorded if one.name == card.algorithm and one.model_id
+        ]
+        name = f"{card.algorithm}_served"
+        model_id = log_model(run.store, run.stored, name, served.model, served.packages)
+        card = replace(
+            card, run_id=run.id, model_id=model_id, scored_model_id=scored, fingerprint=fingerprint
+        )
+        version = registering.register(run, job.name, card, outcome.data.schema, memory)
     number = version.number
     # Somebody may have rolled back while this run was under way.
     decision = decision.unless_held(registry.held_version())
     if decision.promoted:
-        registry.crown(number)
+        registering.crown(run.store, job.name, number)
     noting = info if decision.promoted else warning
     service = [noting("decision", decision.sentence(number)), *challenged.notes]
     fit = version.card.fit_in_words()
@@ -106,41 +112,3 @@ def _threshold_note(outcome: Outcome, served: Served) -> list[Note]:
         f"{metric.name} {score} on all held-out rows."
     )
     return [info("threshold", text)]
-
-
-def _card(
-    run: Run,
-    job: Job,
-    fingerprint: str,
-    outcome: Outcome,
-    served: Served,
-    recorded: Sequence[Recorded],
-) -> Card:
-    ranking = outcome.ranking
-    winner = ranking.winner
-    metric = outcome.metric
-    labels = outcome.data.labels
-    (scored,) = [one.model_id for one in recorded if one.name == winner.name and one.model_id]
-    name = f"{winner.name}_served"
-    return Card(
-        run_id=run.id,
-        algorithm=winner.name,
-        metric=metric.name,
-        cv_mean=winner.cv[metric.name],
-        test_score=winner.test.get(metric.name),
-        test_interval=ranking.interval_ends,
-        beats_baseline=ranking.beats_baseline,
-        rows=len(outcome.data.y),
-        task=outcome.data.task,
-        explicit_task=job.task,
-        purpose=purpose_of(job, outcome.data),
-        model_id=log_model(run.store, run.stored, name, served.model, served.packages),
-        scored_model_id=scored,
-        refitted=served.is_refitted,
-        parts=list(map(asdict, served.parts)),
-        threshold=served.threshold,
-        positive=str(labels[metric.positive]) if labels and metric.positive is not None else None,
-        miss_cost=metric.miss_cost,
-        promise=served.promise(),
-        fingerprint=fingerprint,
-    )

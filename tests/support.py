@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 from typer.testing import CliRunner
 
 from foldwise import tasks
@@ -214,3 +216,14 @@ def all_gone(family):
 
 def deadly_sweep(*_):
     os._exit(1)
+
+
+def with_mounts(script, **options):
+    """Runs a shell script whose mounts nobody else sees. `$0` is foldwise."""
+    return shell("-rm", "sh", "-c", script, BIN / "foldwise", program="unshare", **options)
+
+
+needs_mounts = pytest.mark.skipif(
+    not shutil.which("unshare") or with_mounts("mount -t tmpfs none /mnt").code != 0,
+    reason="this system lets no test mount a file system of its own",
+)

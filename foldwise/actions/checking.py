@@ -27,10 +27,8 @@ def _suite(name: str, workspace: Workspace) -> Suite:
     path = workspace.suite(name)
     if path.exists() or not os.environ.get("MLFLOW_TRACKING_URI"):
         return Suite.load(path)
+    from foldwise.predicting.batch import suite_of
     from foldwise.tracking.registry import open_registry
 
-    with (
-        open_registry(workspace, name) as registry,
-        registry.artifact(registry.get(None), path.name) as file,
-    ):
-        return Suite.load(file)
+    with open_registry(workspace, name) as registry:
+        return suite_of(registry, registry.get(None))

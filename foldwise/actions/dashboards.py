@@ -33,7 +33,8 @@ def dashboards(workspace: Workspace) -> Iterator[Dashboards]:
         prefect = stack.enter_context(prefect_server(workspace, ui=True))
         from foldwise.runtime.history import end_abandoned_runs
         from foldwise.tracking.local_store import artifact_root
-        from foldwise.tracking.store import Store, explained
+        from foldwise.tracking.reader import explained
+        from foldwise.tracking.store import Store
 
         with explained():
             store = Store(workspace)

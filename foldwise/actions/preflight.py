@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date
 from typing import TYPE_CHECKING
 
 from foldwise.errors import InputError, suggestion
@@ -42,6 +43,13 @@ def check_options(job: Job) -> None:
     algorithms_for(job, job.task)
     if job.metric and job.metric not in METRIC_NAMES:
         raise InputError(f'No metric "{job.metric}". {suggestion(job.metric, METRIC_NAMES)}')
+
+
+def check_batch(job: Job) -> None:
+    """Refuses a [predict] section that could never be written."""
+    from foldwise.predicting.destination import Destination
+
+    Destination.of(job.batch(), date.today())
 
 
 def _gate_will_tell(job: Job, workspace: Workspace, table: Table) -> bool:

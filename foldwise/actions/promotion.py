@@ -26,19 +26,22 @@ from foldwise.search.tuning import Tuning
 from foldwise.splitting.audit import audit
 from foldwise.splitting.split import Split, split_rows
 from foldwise.tracking.entries import read_predictions
-from foldwise.tracking.models import load_model, log_model, packages_of, runs_todays_code
+from foldwise.tracking.loading import load_model, packages_of
+from foldwise.tracking.models import log_model, runs_todays_code
 from foldwise.tracking.recording import Run
-from foldwise.tracking.registry import Registry, Version, log_what_it_knows
+from foldwise.tracking.registering import register
+from foldwise.tracking.registry import Registry, Version
+from foldwise.tracking.store import Store
 from foldwise.validation.suite import Suite
 from foldwise.workers.inline import Inline
 
 
-def version_of_algorithm(registry: Registry, name: str) -> Version:
+def version_of_algorithm(store: Store, job_name: str, name: str) -> Version:
     """Finishes that algorithm of the latest run, and registers it.
 
     It is fitted on all rows if the run's table can still be read as it was.
     """
-    store = registry.store
+    registry = Registry(store, job_name)
     versions = registry.versions()
     siblings = [one for one in versions if one.card.run_id == versions[-1].card.run_id]
     if made := [one for one in siblings if one.card.algorithm == name]:
@@ -58,7 +61,7 @@ def version_of_algorithm(registry: Registry, name: str) -> Version:
     if finish is None and schema.labels:
         finish, predicted = _finished(predicted, y, folds, metric)
     honest = Scored(y, predicted, rows if memory.groups is None else memory.groups[rows])
-    split = _same_table(registry, winner)
+    split = _same_table(store, registry, winner)
     parts = _parts(registry, line)
     model = Model(schema, stored.normalizer, stored.members, finish)
     refitted = split and _refitted(split, parts, model, metric)
@@ -87,8 +90,7 @@ def version_of_algorithm(registry: Registry, name: str) -> Version:
         promise=served.promise(),
         fingerprint="",
     )
-    log_what_it_knows(run, card, schema, memory.with_answers(rows, predicted))
-    return registry.register(card)
+    return register(run, job_name, card, schema, memory.with_answers(rows, predicted))
 
 
 def _line(registry: Registry, version: Version, name: str) -> dict[str, Any]:
@@ -114,14 +116,11 @@ def _finished(
 
 
 def _parts(registry: Registry, line: dict[str, Any]) -> tuple[Part, ...]:
-    store = registry.store
-    with store.fetched(
-        f"{store.client.get_run(line['run_id']).info.artifact_uri}/parts.json"
-    ) as file:
+    with registry.reader.run_file(line["run_id"], "parts.json") as file:
         return tuple(Part(**part) for part in json.loads(file.read_text("utf-8")))
 
 
-def _same_table(registry: Registry, version: Version) -> Split | None:
+def _same_table(store: Store, registry: Registry, version: Version) -> Split | None:
     """The run's data, unless its source is gone or has changed."""
     job = Job(**registry.stored_json(version, "job.json"))
     try:
@@ -129,7 +128,7 @@ def _same_table(registry: Registry, version: Version) -> Split | None:
             data = prepare(read_source(job), job, Suite.load(file).schema)
     except InputError:
         return None
-    digest = registry.store.client.get_run(version.card.run_id).data.params["data_digest"]
+    digest = store.client.get_run(version.card.run_id).data.params["data_digest"]
     return audit(split_rows(data, job)) if data.digest() == digest else None
 
 

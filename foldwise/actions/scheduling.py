@@ -1,4 +1,4 @@
-"""Serves one Prefect deployment for each job."""
+"""Serves a Prefect deployment for each job's training, and one for its predictions."""
 
 import asyncio
 import os
@@ -15,19 +15,21 @@ from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
-from foldwise.flows.scheduled import retrain
+from foldwise.flows.scheduled import predict, retrain
 from foldwise.job import Job
 from foldwise.notes import progress
 from foldwise.runtime import history, processes
 from foldwise.runtime.startup import PARENT
-from foldwise.runtime.timetable import next_times, zone_of
+from foldwise.runtime.timetable import crons_of, next_times, zone_of
 from foldwise.workspace import Workspace
 
+_FLOWS: dict[str, Any] = {"train": retrain, "predict": predict}
 
-def _missed_a_slot(client: SyncPrefectClient, job: Job) -> bool:
+
+def _missed_a_slot(client: SyncPrefectClient, job: Job, part: str) -> bool:
     """Clears what an earlier `foldwise schedule` left, or Prefect would replay every slot."""
     try:
-        deployment = client.read_deployment_by_name(f"{retrain.name}/{job.name}")
+        deployment = client.read_deployment_by_name(f"{_FLOWS[part].name}/{job.name}")
     except ObjectNotFound:
         return False
     own: Any = {"any_": [deployment.id]}
@@ -47,7 +49,9 @@ def _missed_a_slot(client: SyncPrefectClient, job: Job) -> bool:
     ended = {"type": {"any_": ["COMPLETED", "FAILED"]}}
     last = runs(ended, sort=FlowRunSort.EXPECTED_START_TIME_DESC, limit=1)
     since = last[0].expected_start_time if last else deployment.created
-    return since is not None and next_times(job, since, 1)[0] <= datetime.now(UTC)
+    return since is not None and next_times(job, crons_of(job)[part], since, 1)[0] <= datetime.now(
+        UTC
+    )
 
 
 def deploy(jobs: Sequence[Job], workspace: Workspace) -> Runner:
@@ -55,13 +59,14 @@ def deploy(jobs: Sequence[Job], workspace: Workspace) -> Runner:
     # The user's own folder may hold a `flows` or a `foldwise` that must not be imported.
     os.environ["PYTHONSAFEPATH"] = "1"
     history.end_abandoned_runs()
+    parts = [(job, part) for job in jobs for part in crons_of(job)]
     runner = Runner("foldwise", query_seconds=3, prefetch_seconds=0)
     with get_client(sync_client=True) as client:
-        for job in jobs:
-            missed = _missed_a_slot(client, job)
-            deployment: Any = retrain.to_deployment(
+        for job, part in parts:
+            missed = _missed_a_slot(client, job, part)
+            deployment = _FLOWS[part].to_deployment(
                 job.name,
-                schedule=Cron(job.cron or "", timezone=zone_of(job).key),
+                schedule=Cron(crons_of(job)[part], timezone=zone_of(job).key),
                 paused=False,
                 parameters={"job": job.model_dump(mode="json"), "workspace": str(workspace.root)},
                 entrypoint_type=EntrypointType.MODULE_PATH,

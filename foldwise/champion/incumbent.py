@@ -12,7 +12,7 @@ from foldwise.predictor.model import Model
 from foldwise.predictor.predictions import Predictions
 from foldwise.predictor.schema import Schema
 from foldwise.schema.dataset import Dataset
-from foldwise.schema.new_rows import read_for
+from foldwise.schema.new_rows import NewRows
 from foldwise.schema.target import label_positions
 from foldwise.schema.typed import apply_schema
 from foldwise.scoring.metrics import Metric
@@ -56,7 +56,7 @@ def answers_of(champion: Champion, data: Dataset) -> Answers | None:
         return None
     try:
         if model:
-            values = read_for(model, schema, data.table)[0]
+            values = NewRows(model, schema).read(data.table)
         else:
             values = apply_schema(data.typed, schema).values[[one.name for one in schema.inputs]]
     except InputError:

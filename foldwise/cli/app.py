@@ -20,6 +20,7 @@ app = typer.Typer(
 for command in (
     training.run,
     rows.predict,
+    rows.score,
     rows.validate,
     versions.models,
     versions.promote,

@@ -43,7 +43,20 @@ def explain(error: Exception) -> FoldwiseError:
     )
 
 
+def _exit_code(command: Callable[[], object]) -> int:
+    try:
+        command()
+    except SystemExit as leaving:
+        return leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+    return 0
+
+
 def run_command(command: Callable[[], object]) -> NoReturn:
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # Under PYTHONUNBUFFERED, a write that is cut short would pass in silence.
+        sys.stdout = io.TextIOWrapper(
+            io.BufferedWriter(raw), sys.stdout.encoding, line_buffering=True
+        )
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # What goes to a file or a program is UTF-8; a terminal shows what it can.
@@ -52,9 +65,8 @@ def run_command(command: Callable[[], object]) -> NoReturn:
         signal.signal(kind, _stop)
     code = 0
     try:
-        command()
-    except SystemExit as leaving:
-        code = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+        code = _exit_code(command)
+        sys.stdout.flush()  # output that is lost must not pass for a success
     except BrokenPipeError:
         code = 1
     except Exception as error:

@@ -12,6 +12,9 @@ def option(help_text: str, metavar: str, *names: str) -> Any:
 
 Name = Annotated[str, Argument(help="The job's name, as `run` printed it.", metavar="NAME")]
 File = Annotated[Path, Argument(help="A table.", metavar="FILE")]
+Source = Annotated[str, Argument(help="A table, or a database URL.", metavar="FILE")]
+Query = Annotated[str | None, option("The SELECT to send to a database.", "SQL")]
+Version = Annotated[int | None, option("Default: the champion.", "N")]
 Folder = Annotated[
     Path, option("Where runs and suites are kept. Default: here.", "DIR", "--workspace")
 ]

@@ -1,23 +1,47 @@
-"""`foldwise predict` and `foldwise validate`: the commands that take new rows."""
+"""`foldwise predict`, `score` and `validate`: the commands that take new rows."""
 
 import sys
+from dataclasses import asdict
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from typer import Argument, Option
+
 from foldwise.cli import options as shared
 from foldwise.cli.options import option
-from foldwise.cli.output import print_json, say
-from foldwise.errors import counted
+from foldwise.cli.output import print_json, progress_shown, say
+from foldwise.errors import InputError, counted
 
 if TYPE_CHECKING:
-    from foldwise.job import ReadOptions
+    from foldwise.job import PredictOptions, ReadOptions
 
 
 def predict(
-    name: shared.Name,
-    file: shared.File,
-    version: Annotated[int | None, option("Default: the champion.", "N")] = None,
-    out: Annotated[Path | None, option("Write to a .csv, .xlsx or .parquet file.", "FILE")] = None,
+    name: Annotated[
+        str, Argument(help="The job's name, or a job file with [predict].", metavar="NAME")
+    ],
+    file: Annotated[
+        str | None, Argument(help="A table, or a database URL.", metavar="FILE")
+    ] = None,
+    version: shared.Version = None,
+    query: shared.Query = None,
+    out: Annotated[
+        str | None, option("A .csv, .xlsx or .parquet file, or a database URL.", "FILE")
+    ] = None,
+    table: Annotated[str | None, option("The database table to replace.", "NAME")] = None,
+    keep: Annotated[
+        list[str] | None, option("Outputs only this input column. Repeatable.", "COL")
+    ] = None,
+    interval: Annotated[
+        float | None, option("Adds bounds that hold this share, as 0.9.", "X")
+    ] = None,
+    reasons: Annotated[
+        int | None, option("Adds the N columns that moved each row most.", "N")
+    ] = None,
+    no_check: Annotated[
+        bool | None, Option("--no-check", help="Predict even for a broken batch.")
+    ] = None,
     missing: shared.Missing = None,
     encoding: shared.Encoding = None,
     sheet: shared.Sheet = None,
@@ -27,25 +51,95 @@ def predict(
     workspace: shared.Folder = Path(),
     as_json: shared.Json = False,
 ) -> None:
-    """Predict for new rows, as CSV on standard output."""
-    options = _reading(file, locals())
-    from foldwise.io import writing
+    """Predict for new rows, as CSV on standard output. Exit code 3 if they are broken."""
+    typed = shared.given(**locals())
+    from foldwise.job import PredictOptions, checked
+    from foldwise.runtime.startup import quiet_libraries
+
+    quiet_libraries()
+    given = {key: value for key, value in typed.items() if key in PredictOptions.model_fields}
+    if file is not None:
+        _predict(name, checked(PredictOptions, given | {"data": file}), workspace, as_json)
+    elif name.lower().endswith(".toml"):
+        _predict_job(name, given, workspace, as_json)
+    else:
+        raise InputError(f"Name the rows to predict, as in: foldwise predict {name} new.csv")
+
+
+def _predict(name: str, options: "PredictOptions", workspace: Path, as_json: bool) -> None:
+    from foldwise.job import resolved
     from foldwise.workspace import Workspace
 
-    if out:
-        writing.check_destination(out, file)
-    from foldwise.actions.prediction import predict_rows
+    source = resolved(options.data)
+    _check_source(source)
+    from foldwise.io import writing
+    from foldwise.predicting.destination import Destination
 
-    frame, notes = predict_rows(name, file, version, Workspace.at(workspace), options)
-    for note in notes:
-        say(note.text, stderr=True)
-    if out:
-        writing.write_table(frame, out)
-        say(f"Wrote {counted(len(frame), 'row')} to {out}.", stderr=True)
+    destination = Destination.of(options, date.today())
+    from foldwise.predicting.batch import predict_batch
+    from foldwise.tracking.registry import open_registry
+
+    with writing.spooling() as spool:
+        with open_registry(Workspace.at(workspace), name) as registry:
+            batch = predict_batch(registry, source, options, spool.add)
+        for note in batch.notes:
+            say(note.text, stderr=True)
+        if destination:
+            destination.write(spool)
+            say(f"Wrote {counted(batch.rows, 'row')} to {destination}.", stderr=True)
+        if as_json:
+            sys.stdout.writelines(writing.json_texts(spool))
+        elif not destination:
+            sys.stdout.writelines(writing.csv_texts(spool))
+
+
+def _predict_job(file: str, given: dict[str, Any], workspace: Path, as_json: bool) -> None:
+    """Options on the command line override the section's keys."""
+    from foldwise.actions.launch import launch_batch
+    from foldwise.job import PredictOptions, checked, job_from
+    from foldwise.workspace import Workspace
+
+    job = job_from(file, {})
+    if job.predict:
+        options = checked(PredictOptions, job.predict.model_dump() | given)
+        job = job.model_copy(update={"predict": options})
+    with progress_shown():
+        watched = launch_batch(job, Workspace.at(workspace))
+    for note in watched.notes:
+        say(note, stderr=True)
+    say(watched.sentence(), stderr=as_json)
     if as_json:
-        print_json(writing.to_records(frame))
-    elif not out:
-        sys.stdout.write(writing.to_csv(frame))
+        print_json(asdict(watched))
+
+
+def score(
+    name: shared.Name,
+    file: shared.Source,
+    version: shared.Version = None,
+    query: shared.Query = None,
+    missing: shared.Missing = None,
+    encoding: shared.Encoding = None,
+    sheet: shared.Sheet = None,
+    header: shared.Header = None,
+    decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
+    workspace: shared.Folder = Path(),
+    as_json: shared.Json = False,
+) -> None:
+    """Score the champion on labelled rows, and say whether it does as promised."""
+    options = _reading(file, locals())
+    from foldwise.predicting.labelled import score_rows
+    from foldwise.tracking.registry import open_registry
+    from foldwise.workspace import Workspace
+
+    with open_registry(Workspace.at(workspace), name) as registry:
+        found = score_rows(registry, file, version, options, query)
+    for note in found.notes:
+        say(note, stderr=True)
+    if as_json:
+        print_json(found.to_json())
+    else:
+        say("\n".join(found.sentences()))
 
 
 def validate(
@@ -61,7 +155,7 @@ def validate(
     as_json: shared.Json = False,
 ) -> None:
     """Check a file against a job's suite. Exit code 3 if it fails."""
-    options = _reading(file, locals())
+    options = _reading(str(file), locals())
     from foldwise.actions.checking import check_file
     from foldwise.workspace import Workspace
 
@@ -76,13 +170,20 @@ def validate(
     say(f"{file.name} meets the {validation.checked} expectations of {name}.", stderr=as_json)
 
 
-def _reading(file: Path, arguments: dict[str, Any]) -> "ReadOptions":
-    from foldwise.job import ReadOptions, checked, missing_file
+def _check_source(source: str) -> None:
+    from foldwise.job import is_url, missing_file
+
+    path = Path(source).expanduser()
+    if not is_url(source) and (not path.exists() or path.is_dir()):
+        raise missing_file(path)
+
+
+def _reading(source: str, arguments: dict[str, Any]) -> "ReadOptions":
+    from foldwise.job import ReadOptions, checked
     from foldwise.runtime.startup import quiet_libraries
 
     quiet_libraries()
-    if not file.exists() or file.is_dir():
-        raise missing_file(file)
+    _check_source(source)
     return checked(
         ReadOptions, shared.given(**{key: arguments[key] for key in ReadOptions.model_fields})
     )

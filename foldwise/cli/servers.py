@@ -26,7 +26,7 @@ def schedule(
     """Run jobs on their cron, until stopped."""
     from foldwise.runtime.server import prefect_server
     from foldwise.runtime.startup import check_server, quiet_libraries
-    from foldwise.runtime.timetable import next_times
+    from foldwise.runtime.timetable import crons_of, next_times
     from foldwise.workspace import Workspace
 
     quiet_libraries()
@@ -42,7 +42,13 @@ def schedule(
 
             server.wait()
             runner = deploy(jobs, folder)
-        times = {job.name: next_times(job, datetime.now(UTC), 3) for job in jobs}
+        times = {
+            job.name if part == "train" else f"{job.name} [{part}]": next_times(
+                job, cron, datetime.now(UTC), 3
+            )
+            for job in jobs
+            for part, cron in crons_of(job).items()
+        }
         if as_json:
             upcoming = {name: [time.isoformat() for time in times[name]] for name in times}
             print_json({"prefect": server.ui, "next_runs": upcoming})
@@ -55,15 +61,20 @@ def schedule(
 
 
 def _checked(file: Path, workspace: "Workspace") -> "Job":
-    from foldwise.actions.preflight import check_job, check_options
+    from foldwise.actions.preflight import check_batch, check_job, check_options
     from foldwise.job import job_from
-    from foldwise.runtime.timetable import next_times
+    from foldwise.runtime.timetable import crons_of, next_times
 
     if file.suffix.lower() != ".toml":
         raise InputError(f"{file} is not a job file. Write its options and a cron in a .toml file.")
     job = job_from(str(file), {}).without_secrets()
     try:
-        next_times(job, datetime.now(UTC), 1)
+        for cron in crons_of(job).values():
+            next_times(job, cron, datetime.now(UTC), 1)
+        if job.predict:
+            check_batch(job)
+        if not job.cron:
+            return job
         check_options(job)
         if not (job.target or job.is_example):
             raise InputError('The key "target" is missing.')

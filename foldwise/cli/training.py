@@ -29,7 +29,7 @@ def run(
         Text, option("Names the experiment, model and suite.", "NAME", "--name")
     ] = None,
     task: Annotated[Text, option("Default: inferred.", "classification|regression")] = None,
-    query: Annotated[Text, option("The SELECT to send to a database.", "SQL")] = None,
+    query: shared.Query = None,
     ignore: Annotated[Texts, option("Leaves a column out. Repeatable.", "COL")] = None,
     use: Annotated[
         Texts,

@@ -15,6 +15,7 @@ from foldwise.result import format_score
 
 if TYPE_CHECKING:
     from foldwise.tracking.registry import Registry
+    from foldwise.tracking.store import Store
 
 
 @contextmanager
@@ -27,6 +28,15 @@ def _registry(name: str, workspace: Path) -> Iterator["Registry"]:
 
     with open_registry(Workspace.at(workspace), name) as registry:
         yield registry
+
+
+@contextmanager
+def _store(name: str, workspace: Path) -> Iterator["Store"]:
+    """The store of a job that has been trained, to write to."""
+    with _registry(name, workspace) as registry:
+        from foldwise.tracking.store import Store
+
+        yield Store(registry.reader.workspace)
 
 
 def models(
@@ -81,14 +91,16 @@ def promote(
         raise InputError(
             "Name either a VERSION, as in: foldwise promote NAME 3, or an --algorithm."
         )
-    with _registry(name, workspace) as registry:
+    with _store(name, workspace) as store:
+        from foldwise.tracking import registering
+
         if version is None:
             from foldwise.actions.promotion import version_of_algorithm
 
-            made = version_of_algorithm(registry, algorithm or "")
+            made = version_of_algorithm(store, name, algorithm or "")
             version = made.number
             say(f"Version {version} is {algorithm}, {made.card.fit_in_words()}.", stderr=as_json)
-        held = registry.promote(version)
+        held = registering.promote(store, name, version)
     if as_json:
         print_json({"name": name, "champion": version, "held": held})
     else:
@@ -104,16 +116,16 @@ def prune(
     as_json: shared.Json = False,
 ) -> None:
     """Delete a job's old runs and their models. The champion is spared."""
-    with _registry(name, workspace) as registry:
+    with _store(name, workspace) as store:
         from foldwise.tracking import pruning
 
-        with registry.store.workspace.lock(f"job-{name}"):
-            pruned = pruning.prune(registry.store, name, keep, dry_run)
+        with store.workspace.lock(f"job-{name}"):
+            pruned = pruning.prune(store, name, keep, dry_run)
     if as_json:
         print_json(asdict(pruned))
         return
     versions = f" (versions {', '.join(map(str, pruned.versions))})" if pruned.versions else ""
     verb = "Would delete" if dry_run else "Deleted"
     say(f"{verb} {counted(len(pruned.runs), 'run')}{versions}: {pruned.bytes / 1e6:,.1f} MB here.")
-    if pruned.runs and not registry.store.is_local:
+    if pruned.runs and not store.is_local:
         say("On a shared server, `mlflow gc` frees the space of deleted runs.")

@@ -4,10 +4,14 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
 
 import clevercsv
 import pandas as pd
+import pyarrow
+import pyarrow.csv
 
 from foldwise.errors import InputError
 from foldwise.io.limits import check_limit
@@ -16,8 +20,12 @@ SPACES = " "
 WIDE_SPACES = "  "
 NONE = ""
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_FENCE = re.compile(r"```\w*\s*")
 _TOP_ROWS = 50
-_CHUNK = 50_000
+_LONGEST_CELL = 10_000  # lines, for a quoted cell that runs into the next chunk
+
+
+csv.field_size_limit(2**31 - 1)
 
 
 def _usual(widths: list[int]) -> tuple[int, float]:
@@ -27,7 +35,7 @@ def _usual(widths: list[int]) -> tuple[int, float]:
 
 
 def _sample(lines: list[str]) -> list[str]:
-    filled = [line for line in lines[:400] if line.strip() and not line.startswith("```")]
+    filled = [line for line in lines[:400] if line.strip() and not _FENCE.fullmatch(line)]
     filled = [line for line in filled if not line.startswith("# ")] or filled
     return filled[: max(8, min(200, 30_000 * len(filled) // (sum(map(len, filled)) or 1)))]
 
@@ -65,46 +73,91 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.rstrip("\r\n")], delimiter=separator, skipinitialspace=True), [])
 
 
-def _are_rows(lines: list[str], separator: str, width: int, edges: set[str]) -> bool:
-    """Whether lines that one pair of quotes spans are whole rows, so that the quotes are stray."""
-    rows = [line.strip("\r\n").split(separator) for line in lines]
-    return all(
-        len(row) == width > 1
-        and (separator == "\t" or any(c in edges or c.isdigit() for c in (row[0], row[-1])))
-        for row in rows
-    )
+@dataclass(frozen=True)
+class Dialect:
+    """How a file's lines divide into cells."""
+
+    separator: str
+    usual_width: int
+    edges: frozenset[str]  # cells that recur at the start or the end of a row
+
+    @classmethod
+    def of(cls, lines: list[str], separator: str) -> Self:
+        sample = list(
+            csv.reader(_sample(lines), delimiter=separator[:1] or "\0", skipinitialspace=True)
+        )
+        width = _usual([len(row) for row in sample] or [1])[0]
+        ends = Counter(cell for row in sample if len(row) == width for cell in {row[0], row[-1]})
+        return cls(separator, width, frozenset(cell for cell in ends if ends[cell] > 1))
+
+    def are_rows(self, lines: list[str]) -> bool:
+        """Whether lines that one pair of quotes spans are whole rows, and the quotes stray."""
+        rows = [line.strip("\r\n").split(self.separator or "\0") for line in lines]
+        return all(
+            len(row) == self.usual_width > 1
+            and (
+                self.separator == "\t"
+                or any(cell in self.edges or cell.isdigit() for cell in (row[0], row[-1]))
+            )
+            for row in rows
+        )
 
 
-def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its line number. A stray quote costs no row: its line is read alone."""
+def _records(lines: list[str], dialect: Dialect, is_last: bool) -> tuple[dict[int, list[str]], int]:
+    """The rows by their first line's position, and how many lines they took.
+
+    A stray quote costs no row: its line is read alone.
+    """
+    separator = dialect.separator or "\0"
     if separator in (SPACES, WIDE_SPACES):
-        yield from ((number, _split(line, separator)) for number, line in enumerate(lines, 1))
-        return
-    separator = separator or "\0"
-    sample = list(csv.reader(_sample(lines), delimiter=separator, skipinitialspace=True))
-    width = _usual([len(row) for row in sample])[0]
-    edges = {row[side] for row in sample if len(row) == width for side in (0, -1)}
-    edges = {cell for cell in edges if sum(cell in (row[0], row[-1]) for row in sample) > 1}
+        return {place: _split(line, separator) for place, line in enumerate(lines)}, len(lines)
+    is_padded = any(f'{separator} "' in line for line in lines)
+    rows = {}
     position = 0
     while position < len(lines):
         start = position
         rest = map(lines.__getitem__, range(position, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=is_padded, strict=True)
         try:
             for row in reader:
                 end = start + reader.line_num
-                if end > position + 1 and _are_rows(lines[position:end], separator, width, edges):
+                if end > position + 1 and dialect.are_rows(lines[position:end]):
                     break
-                yield position + 1, row
+                rows[position] = row
                 position = end
         except csv.Error:
-            pass
+            ran_out = start + reader.line_num == len(lines) < position + _LONGEST_CELL
+            if ran_out and not is_last:
+                break
         if position < len(lines):
             plain = lines[position].rstrip("\r\n").split(separator)
-            lenient = _split(lines[position], separator)
             whole_quotes = all(cell.count('"') % 2 == 0 for cell in plain) and separator != "\t"
+            is_plain = len(plain) == dialect.usual_width and not whole_quotes
+            rows[position] = plain if is_plain else _split(lines[position], separator)
             position += 1
-            yield position, plain if len(plain) == width and not whole_quotes else lenient
+    return rows, position
+
+
+def _regular_grid(lines: list[str], separator: str, width: int) -> pd.DataFrame | None:
+    """The cells, many times faster, if every line is one full row with no stray quote."""
+    if width < 2 or separator not in tuple(",;|\t"):
+        return None
+    text = "".join(lines)
+    edge = re.escape(separator) + r"\r\n"
+    quoted = rf'"(?<![^{edge}]")[^"\r\n]*(?:""[^"\r\n]*)*"(?![^{edge}])'
+    if '"' in text and '"' in re.sub(quoted, "", text):
+        return None
+    names = [str(position) for position in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pyarrow.BufferReader(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=4 * len(text) + 1),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.large_string())),
+        )
+    except (pyarrow.ArrowInvalid, UnicodeError):
+        return None
+    return table.to_pandas().set_axis(range(width), axis=1) if len(table) == len(lines) else None
 
 
 def too_many_cells(origin: str, line: int, found: int, width: int) -> InputError:
@@ -114,32 +167,60 @@ def too_many_cells(origin: str, line: int, found: int, width: int) -> InputError
     )
 
 
-def grid_of(lines: list[str], separator: str, origin: str) -> tuple[pd.DataFrame, pd.Series]:
-    """The cells by line number and position, and how many cells each row had."""
-    csv.field_size_limit(2**31 - 1)
-    records = _records(lines, separator)
+@dataclass(frozen=True)
+class Grid:
+    """Some rows of a text file."""
+
+    cells: pd.DataFrame  # by line number and position
+    widths: pd.Series  # how many cells each line had
+    is_last: bool
+
+
+def grids_of(chunks: Iterator[list[str]], separator: str, origin: str) -> Iterator[Grid]:
+    """The cells of each chunk of lines. The top rows decide how many columns there are."""
+    lines = next(chunks)
+    dialect = Dialect.of(lines, separator)
+    number = 1
     if _DECLARED.fullmatch(lines[0]):
-        next(records)
-    records = (
-        (number, row)
-        for number, row in records
-        if row and row[0][:3] != "```" and (len(row) > 1 or lines[number - 1].strip())
-    )
-    top = list(islice(records, _TOP_ROWS))
-    width = max((len(row) for _, row in top), default=1)
+        lines = lines[1:]
+        number = 2
+    top = _filled(_records(lines[: 20 * _TOP_ROWS], dialect, False)[0], lines)
+    width = max(map(len, islice(top.values(), _TOP_ROWS)), default=dialect.usual_width)
     check_limit("columns", width, origin)
-    rest = chain(top, records)
-    chunks = []
-    widths = []
-    while chunk := list(islice(rest, _CHUNK)):
-        for number, row in chunk:
-            widths.append(len(row))
-            if len(row) != width:
-                if "".join(row[width:]).strip():
-                    raise too_many_cells(origin, number, len(row), width)
-                row[:] = row[:width] + [""] * (width - len(row))
-        numbers, rows = zip(*chunk, strict=True)
-        columns = [pd.array(cells, dtype="str") for cells in zip(*rows, strict=True)]
-        chunks.append(pd.DataFrame(dict(enumerate(columns)), index=list(numbers)))
-    grid = pd.concat(chunks) if chunks else pd.DataFrame()
-    return grid, pd.Series(widths, index=grid.index)
+    while True:
+        following = next(chunks, None)
+        used = len(lines)
+        if (cells := _regular_grid(lines, separator, width)) is not None:
+            widths = pd.Series(width, cells.index)
+        else:
+            rows, used = _records(lines, dialect, following is None)
+            cells, widths = _padded(_filled(rows, lines), width, origin, number)
+        numbers = cells.index + number
+        yield Grid(cells.set_axis(numbers), widths.set_axis(numbers), following is None)
+        if following is None:
+            return
+        number += used
+        lines = lines[used:] + following
+
+
+def _filled(rows: dict[int, list[str]], lines: list[str]) -> dict[int, list[str]]:
+    """Without blank lines, and the fences of a table that was pasted as Markdown."""
+    return {
+        place: row
+        for place, row in rows.items()
+        if len(row) > 1 or (lines[place].strip() and not _FENCE.fullmatch(lines[place]))
+    }
+
+
+def _padded(
+    rows: dict[int, list[str]], width: int, origin: str, first_number: int
+) -> tuple[pd.DataFrame, pd.Series]:
+    widths = pd.Series([len(row) for row in rows.values()], list(rows), dtype=int)
+    for place, row in rows.items():
+        if len(row) != width:
+            if "".join(row[width:]).strip():
+                raise too_many_cells(origin, first_number + place, len(row), width)
+            row[:] = row[:width] + [""] * (width - len(row))
+    columns = zip(*rows.values(), strict=True) if rows else [()] * width
+    arrays = {position: pd.array(cells, dtype="str") for position, cells in enumerate(columns)}
+    return pd.DataFrame(arrays, index=widths.index.astype(int)), widths

@@ -11,7 +11,7 @@ from foldwise.errors import InputError, counted
 from foldwise.io.delimited import too_many_cells
 from foldwise.io.header import TOP_ROWS, Evidence, find_header, sample_of, weigh
 from foldwise.io.table import Table, lines_of, unique_names
-from foldwise.notes import info, warning
+from foldwise.notes import Note, info, warning
 
 _TOTAL = r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|合\s*计|总\s*计|小\s*计|合計)[:：]?\s*"
 _FOOTNOTE = re.compile(r"(?i)[#*]\s|(source|notes?|注|备注|说明|.{0,2}来源)\s*[:：]")
@@ -24,12 +24,14 @@ def lay_out(
     known: Collection[str],
     header: bool | None,
     widths: pd.Series | None = None,
+    every_row: bool = False,
 ) -> Table:
-    """`widths`, for text files, is the number of cells that each line had."""
+    """`widths`, for text files, is the number of cells that each line had.
+
+    With `every_row`, as for rows to predict, nothing under the header is taken for a total or note.
+    """
     filled = grid.apply(lambda cells: cells.str.strip() != "")
-    empty = grid.index.to_numpy() > 0
-    for _, cells in grid.items():
-        empty[empty] = cells[empty].str.fullmatch(_RULE).to_numpy(bool)
+    empty = _are_empty(grid)
     if widths is not None and grid.shape[1] == 1:
         # In a file of one column, "" is how a blank cell is written.
         empty &= filled.any(axis=1).to_numpy() | ~filled.any(axis=1).cummax().to_numpy()
@@ -51,35 +53,78 @@ def lay_out(
         end += 1
     dropped["of units or captions under the header"] = lines[start:end]
     body = grid.iloc[end:]
-    dropped["of totals"] = _totals(body, evidence.typed)
-    dropped["of notes under the table"] = _footnotes(evidence, sample.index).intersection(
-        body.index
-    )
+    if not every_row:
+        dropped["of totals"] = _totals(body, evidence.typed)
+        footnotes = _footnotes(evidence, sample.index)
+        dropped["of notes under the table"] = footnotes.intersection(body.index)
     if position is not None:
-        same = body[body.iloc[:, 0] == grid.iloc[position, 0]]
-        dropped["repeating the header"] = same.index[(same == grid.iloc[position]).all(axis=1)]
+        dropped["repeating the header"] = _repeats(body, grid.iloc[position])
     body = body.drop(index=np.concatenate(list(dropped.values())), errors="ignore")
     if len(body):
         dropped["without a value"] = gaps[(gaps > body.index[0]) & (gaps < body.index[-1])]
-    notes = [
-        info("rows_left_out", f"Left out {counted(len(found), 'row')} {what} ({lines_of(found)}).")
-        for what, found in dropped.items()
-        if len(found)
-    ]
+    notes = _left_out(dropped)
     spelt = pd.Series("", grid.columns) if position is None else grid.iloc[position]
     if widths is not None and len(body):
         named = None if position is None else int(widths[lines[position]])
         spelt, short = _aligned(spelt, filled.loc[body.index], widths[body.index], named, origin)
-        if len(short):
-            count = counted(len(short), "row")
-            text = f"{count} ended early ({lines_of(short)}); the rest is read as blank."
-            notes.append(warning("short_rows", text))
+        notes += _ended_early(short)
     used = (spelt.str.strip() != "") | filled.loc[body.index, grid.columns].any()
     names = unique_names(spelt[used])
     cells = body.loc[:, used]
     headers = {} if position is None else _as_pandas_names(names, spelt[used])
     table = Table(cells.set_axis(names, axis=1), origin, headers, tuple(notes))
     return replace(table, positions=tuple(cells.columns), width=filled.shape[1])
+
+
+def continued(head: Table, grid: pd.DataFrame, widths: pd.Series) -> Table:
+    """Later rows of the file that `head` is the top of. Only empty ones and headers go."""
+    empty = _are_empty(grid) & (grid.shape[1] > 1)
+    beyond = grid.iloc[:, max(head.positions) + 1 :].apply(lambda cells: cells.str.strip() != "")
+    if head.headers and (is_long := beyond.any(axis=1)).any():
+        line = is_long.idxmax()
+        raise too_many_cells(head.origin, line, widths[line], len(head.positions))
+    if not head.headers:
+        # A column that was empty in the head may be filled here.
+        is_filled = grid.apply(lambda cells: (cells != "").any())
+        positions = sorted({*head.positions, *grid.columns[is_filled]})
+        names = unique_names([""] * len(positions))
+        head = replace(head, cells=pd.DataFrame(columns=names), positions=tuple(positions))
+    cells = grid.loc[~empty, list(head.positions)].set_axis(head.cells.columns, axis=1)
+    dropped = {"without a value": grid.index[empty]}
+    if head.headers:
+        dropped["repeating the header"] = _repeats(cells, pd.Series(head.headers))
+        cells = cells.drop(index=dropped["repeating the header"])
+    short = cells.index[widths[cells.index] <= max(head.positions)]
+    return replace(head, cells=cells, notes=(*_left_out(dropped), *_ended_early(short)))
+
+
+def _are_empty(grid: pd.DataFrame) -> np.ndarray:
+    """Which rows hold nothing, or only a rule of dashes."""
+    empty = np.ones(len(grid), dtype=bool)
+    for _, cells in grid.items():
+        if empty.any():
+            empty[empty] = cells[empty].str.fullmatch(_RULE).to_numpy(bool)
+    return empty
+
+
+def _repeats(body: pd.DataFrame, header: pd.Series) -> pd.Index:
+    same = body[body.iloc[:, 0] == header.iloc[0]]
+    return same.index[(same == header).all(axis=1)]
+
+
+def _left_out(dropped: dict[str, pd.Index]) -> list[Note]:
+    return [
+        info("rows_left_out", f"Left out {counted(len(found), 'row')} {what} ({lines_of(found)}).")
+        for what, found in dropped.items()
+        if len(found)
+    ]
+
+
+def _ended_early(lines: pd.Index) -> list[Note]:
+    text = (
+        f"{counted(len(lines), 'row')} ended early ({lines_of(lines)}); the rest is read as blank."
+    )
+    return [warning("short_rows", text)] if len(lines) else []
 
 
 def _as_pandas_names(names: list[str], spelt: pd.Series) -> dict[str, str]:

@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 from foldwise.errors import RunError
-from foldwise.io.table import Table
 from foldwise.notes import progress
 
+Read = TypeVar("Read")
 # Seconds without a change, and the longest wait; with nobody watching, both are longer.
 _ATTENDED = (3, 60)
 _UNATTENDED = (10, 900)
@@ -39,7 +40,7 @@ def _has_writer(path: Path) -> bool:
     return False
 
 
-def read_settled(path: Path, read: Callable[[], Table], unattended: bool) -> Table:
+def read_settled(path: Path, read: Callable[[], Read], unattended: bool) -> Read:
     """What `read` gives once the file has stopped changing."""
     quiet, patience = _UNATTENDED if unattended else _ATTENDED
     started = time.monotonic()

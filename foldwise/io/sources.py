@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from foldwise.errors import InputError
-from foldwise.io.reading import from_frame, read_file
+from foldwise.io.reading import read_file
 from foldwise.io.settling import read_settled, stamp_of
-from foldwise.io.table import Table
+from foldwise.io.table import Table, from_frame
 from foldwise.job import FRAME, Job, ReadOptions, is_url, missing_file
 
 
@@ -16,6 +16,10 @@ def read_source(job: Job, head: bool = False) -> Table:
     """The job's table; with `head`, only as much of a long text file as shows its columns."""
     options = ReadOptions(**job.options(ReadOptions))
     target = job.target
+    if not job.data:
+        raise InputError(
+            'The key "data" is missing: the job can predict, but has nothing to train on.'
+        )
     if job.query and not is_url(job.source):
         raise InputError("--query needs a database URL, such as sqlite:///shop.db, as the source.")
     if job.file:
@@ -28,7 +32,7 @@ def read_source(job: Job, head: bool = False) -> Table:
     else:
         from foldwise.io.database import read_query
 
-        table = from_frame(read_query(job.source, job.query), "the query's result")
+        table = read_query(job.source, job.query)
     return replace(table, options=options, target=target)
 
 

@@ -1,14 +1,17 @@
 """A table as it was read: named columns of untouched cells."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 
 import pandas as pd
 
 from foldwise.errors import InputError, suggestion
+from foldwise.io.limits import check_limit
 from foldwise.job import ReadOptions
 from foldwise.notes import Note
-from foldwise.predictor.columns import name_key
+from foldwise.predictor.columns import in_seconds, name_key
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Table:
     options: ReadOptions = field(default_factory=ReadOptions)
     target: str | None = None  # as it was named when the table was read
     has_types: bool = False  # whether the source tells the text "1" from the number 1
-    is_whole: bool = True  # false for the head of a large file
+    is_whole: bool = True  # false for one part of a large table
     stamp: tuple[int, int] | None = None  # a file's size and time, when it was read
 
     def lookup(self, wanted: str) -> str | None:
@@ -47,6 +50,49 @@ class Table:
         if not self.headers:
             hint += " The file has no header; if its first row is one, add --header."
         raise InputError(f'No column "{wanted}" in {self.origin}. {hint}')
+
+
+def from_frame(frame: pd.DataFrame, origin: str, first_line: int = 1) -> Table:
+    """The table of a source that knows its cells' types."""
+    check_limit("rows", len(frame), origin)
+    check_limit("columns", frame.shape[1], origin)
+    names = unique_names(frame.columns)
+    cells = frame.set_axis(names, axis=1).set_axis(pd.RangeIndex(len(frame)) + first_line)
+    cells = cells.assign(**{name: in_seconds(cells[name]) for name in cells.select_dtypes("m")})
+    headers = dict(zip(names, map(str, frame.columns), strict=True))
+    return Table(cells, origin, headers, has_types=True)
+
+
+def from_objects(frame: pd.DataFrame, origin: str, first_line: int = 1) -> Table:
+    """The same for cells that are Python's own objects."""
+    table = from_frame(frame, origin, first_line)
+    typed = {name: _narrowed(cells) for name, cells in table.cells.items()}
+    return replace(table, cells=pd.DataFrame(typed, index=table.cells.index))
+
+
+def _narrowed(cells: pd.Series) -> pd.Series:
+    """Whole numbers stay whole beside blanks, so that long ids keep their digits."""
+    kind = pd.api.types.infer_dtype(cells)
+    if kind in ("integer", "decimal") and all(map(_is_whole, cells.dropna().tolist())):
+        whole = [None if pd.isna(cell) else int(cell) for cell in cells.tolist()]
+        with suppress(OverflowError, TypeError):
+            return pd.Series(whole, cells.index, dtype="Int64")
+    elif kind in ("floating", "mixed-integer-float", "decimal"):
+        return cells.astype("float64")
+    return cells.infer_objects()
+
+
+def _is_whole(number: int | Decimal) -> bool:
+    return isinstance(number, int) or (number.is_finite() and number == int(number))
+
+
+def joined(parts: Sequence[Table]) -> Table:
+    """The parts of a table as one."""
+    if len(parts) == 1:
+        return parts[0]
+    cells = pd.concat([part.cells for part in parts]).infer_objects()
+    notes = tuple(note for part in parts for note in part.notes)
+    return replace(parts[-1], cells=cells, notes=notes, is_whole=True)
 
 
 def unique_names(headers: Iterable[object]) -> list[str]:

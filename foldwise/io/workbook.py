@@ -19,7 +19,9 @@ from foldwise.notes import info
 from foldwise.predictor.columns import name_key
 
 
-def read_workbook(data: bytes, origin: str, options: ReadOptions, known: Collection[str]) -> Table:
+def read_workbook(
+    data: bytes, origin: str, options: ReadOptions, known: Collection[str], every_row: bool
+) -> Table:
     try:
         if zipfile.is_zipfile(BytesIO(data)):
             parts = zipfile.ZipFile(BytesIO(data)).infolist()
@@ -41,7 +43,7 @@ def read_workbook(data: bytes, origin: str, options: ReadOptions, known: Collect
 
     chosen = max(sheets, key=rank)
     typed = sheets[chosen]
-    table = lay_out(typed.map(_shown).astype("str"), origin, known, options.header)
+    table = lay_out(typed.map(_shown).astype("str"), origin, known, options.header, None, every_row)
     cells = typed.loc[table.cells.index, list(table.positions)]
     cells = cells.set_axis(table.cells.columns, axis=1).apply(_typed)
     notes = table.notes

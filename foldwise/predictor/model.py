@@ -47,7 +47,7 @@ class Model:
     Without a `finish`, it has one member and gives that member's answers as they are.
 
     Later releases of foldwise call a stored model's `read`, `predictions` and `answers`, and look
-    at its `labels`, `levels`, `ranges`, `medians`, `commonest` and `spread`. Those names are part
+    at its `labels`, `levels`, `ranges`, `normalizer`, `finish` and `spread`. Those names are part
     of the storage format.
     """
 

@@ -74,6 +74,16 @@ class Normalizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             for column in self.columns
             if column.role == "category"
         }
+        # What a typical row holds, for saying why a row is predicted as it is.
+        self.typical_ = {
+            name: (float(values.mean()), float(values.std()))
+            for (name, part), values in present.items()
+            if part in ("", "days") and len(values)
+        }
+        self.shares_ = {
+            name: np.bincount(level_codes(X[name], levels), minlength=len(levels)) / len(X)
+            for name, levels in self.levels_.items()
+        }
         self.encoded_ = [name for name, found in self.levels_.items() if len(found) > MOST_LEVELS]
         encoded = self._fit_encoder(X, y)
         scaled = self._filled(numbers, encoded)

@@ -25,15 +25,19 @@ class Spread:
         """The most that this many held-out rows can promise."""
         return len(self.ratios) / (len(self.ratios) + 1)
 
+    def sizes(self, matrix: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        """The likely size of each row's error."""
+        if self.forest is None or not len(predictions):
+            return np.full(len(predictions), self.floor)
+        width = self.forest.n_features_in_ - 1  # it may have been fitted on predictions alone
+        inputs = self.inputs(matrix[:, :width], predictions)
+        return np.asarray(self.forest.predict(inputs) + self.floor)
+
     def bounds(
         self, matrix: np.ndarray, predictions: np.ndarray, level: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """The ends of intervals that hold the truth for the share `level` of rows."""
-        sizes = np.full(len(predictions), self.floor)
-        if self.forest is not None and len(predictions):
-            width = self.forest.n_features_in_ - 1  # it may have been fitted on predictions alone
-            sizes += self.forest.predict(self.inputs(matrix[:, :width], predictions))
         rank = min(ceil(round((len(self.ratios) + 1) * level, 9)), len(self.ratios))
-        reach = self.ratios[rank - 1] * sizes
+        reach = self.ratios[rank - 1] * self.sizes(matrix, predictions)
         low = np.maximum(predictions - reach, np.minimum(self.lowest, predictions))
         return low, predictions + reach

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow
+from prefect.utilities.annotations import opaque
 from pydantic import BaseModel
 
-from foldwise.errors import without_passwords
+from foldwise.job import is_url
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -17,18 +18,19 @@ class _DescribedFlow(Flow[P, R]):
         return {name: _described(value) for name, value in parameters.items()}
 
 
-def described_flow(function: Callable[P, R]) -> Flow[P, R]:
-    """Makes the function a flow whose record names tables and estimators, and holds no password.
+def described_flow(name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:
+    """Makes a function a flow whose record names tables and estimators, and holds no URL.
 
     Prefect's own record would hold a database URL as it is, and fails on a large DataFrame.
     """
-    return _DescribedFlow(
-        function,
-        name="foldwise",
-        flow_run_name=_run_name,
-        persist_result=False,
-        validate_parameters=False,
+    return lambda function: _DescribedFlow(
+        function, name, flow_run_name=_run_name, persist_result=False, validate_parameters=False
     )
+
+
+def whole(value: Any) -> Any:
+    """Spares Prefect a search for futures in every corner of a task's large argument."""
+    return opaque(value)
 
 
 def _run_name() -> str:
@@ -49,7 +51,7 @@ def _described(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_described, value))
     if isinstance(value, str) or hasattr(value, "__fspath__"):
-        return without_passwords(str(value))
+        return "<database URL>" if is_url(str(value)) else str(value)
     if value is None or isinstance(value, bool | int | float):
         return value
     return f"<{type(value).__name__}>"

@@ -28,7 +28,7 @@ def crash(client: SyncPrefectClient, run_id: Any) -> None:
 
 
 def end_abandoned_runs() -> None:
-    ours: Any = {"any_": ["foldwise"]}
+    ours: Any = {"any_": ["foldwise", "foldwise-predict"]}
     with get_client(sync_client=True) as client:
         running = FlowRunFilter(state=UNFINISHED)
         for run in client.read_flow_runs(

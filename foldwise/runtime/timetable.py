@@ -24,15 +24,21 @@ def zone_of(job: Job) -> ZoneInfo:
         raise InputError(f'"timezone" can\'t be {zone}. {hint}') from None
 
 
-def next_times(job: Job, after: datetime, count: int) -> list[datetime]:
-    if not job.cron:
+def crons_of(job: Job) -> dict[str, str]:
+    """The cron of each part of the job that has one: "train" and "predict"."""
+    crons = {"train": job.cron, "predict": job.predict and job.predict.cron}
+    if not any(crons.values()):
         raise InputError(f'The key "cron" is missing. Add it, {_EXAMPLE}.')
+    return {part: cron for part, cron in crons.items() if isinstance(cron, str) and cron}
+
+
+def next_times(job: Job, cron: str, after: datetime, count: int) -> list[datetime]:
     try:
-        if len(job.cron.split()) != 5:
+        if len(cron.split()) != 5:
             raise CronSimError("it needs five fields")
-        times = list(islice(CronSim(job.cron, after.astimezone(zone_of(job))), count))
+        times = list(islice(CronSim(cron, after.astimezone(zone_of(job))), count))
     except CronSimError as error:
-        raise InputError(f'"cron" can\'t be {job.cron!r}: {error}. Write one {_EXAMPLE}.') from None
+        raise InputError(f'"cron" can\'t be {cron!r}: {error}. Write one {_EXAMPLE}.') from None
     if not times:
-        raise InputError(f'"cron" can\'t be {job.cron!r}: that time never comes.')
+        raise InputError(f'"cron" can\'t be {cron!r}: that time never comes.')
     return times

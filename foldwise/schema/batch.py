@@ -1,30 +1,53 @@
 """Finds a model's columns in new rows: by name, or without a header by position."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
 from foldwise.errors import InputError, did_you_mean, quoted
 from foldwise.io import delimited
-from foldwise.io.reading import from_frame, read_file
-from foldwise.io.table import Table
-from foldwise.job import ReadOptions
+from foldwise.io.contents import Contents
+from foldwise.io.reading import read_parts
+from foldwise.io.table import Table, from_frame, joined
+from foldwise.job import ReadOptions, is_url
 from foldwise.notes import info
 from foldwise.predictor.columns import name_key
 from foldwise.predictor.schema import Schema
 from foldwise.schema.inference import Cells
 
-
-def read_batch(path: Path, schema: Schema, options: ReadOptions) -> Table:
-    """The file with its columns named as in training; without a header, by position."""
-    single = _single_column(path, schema, options) if len(schema.inputs) == 1 else None
-    return single or _by_names(path, schema, options, None)
+Rows: TypeAlias = Path | str | pd.DataFrame  # a file, a database URL, or a DataFrame
 
 
-def frame_batch(frame: pd.DataFrame, schema: Schema, options: ReadOptions) -> Table:
-    """The same for a DataFrame. Columns that are only numbered go by position."""
+def read_batch(
+    source: Rows, schema: Schema, options: ReadOptions, query: str | None = None
+) -> Table:
+    """The rows to check or score, as one table."""
+    return joined(list(batch_parts(source, schema, options, query, every_row=False)))
+
+
+def batch_parts(
+    source: Rows, schema: Schema, options: ReadOptions, query: str | None, every_row: bool = True
+) -> Iterator[Table]:
+    """The rows a part at a time, with their columns named as in training."""
+    if isinstance(source, str) and is_url(source):
+        from foldwise.io.database import query_parts
+
+        return (replace(part, options=options) for part in query_parts(source, query))
+    if query:
+        raise InputError("--query needs a database URL, such as sqlite:///shop.db, as the source.")
+    if isinstance(source, pd.DataFrame):
+        return iter([_frame_batch(source, schema, options)])
+    reader = _Reader(Contents.of(Path(source).expanduser()), schema, options, every_row)
+    return (reader.single_column() if len(schema.inputs) == 1 else None) or reader.by_names(None)
+
+
+def _frame_batch(frame: pd.DataFrame, schema: Schema, options: ReadOptions) -> Table:
+    """Columns that are only numbered go by position."""
     table = replace(from_frame(frame, "The DataFrame"), options=options)
     is_numbered = list(frame.columns) == list(range(frame.shape[1]))
     if is_numbered and not any(map(table.lookup, schema.names)):
@@ -32,30 +55,50 @@ def frame_batch(frame: pd.DataFrame, schema: Schema, options: ReadOptions) -> Ta
     return table
 
 
-def _single_column(path: Path, schema: Schema, options: ReadOptions) -> Table | None:
-    """A file of one column has no separator, whatever commas and spaces its cells hold."""
-    table = read_file(path, options, schema.names, separator=delimited.NONE)
-    if table.separator is None or (table.headers and table.lookup(schema.inputs[0].name)):
-        return table
-    lines = pd.concat(
-        [pd.Series(list(table.headers.values()), dtype="str"), table.cells.iloc[:, 0]]
-    )
-    top = {name_key(cell) for line in lines.head(5) for cell in re.split('[,;|\t"]', line)}
-    marks = {"\t", schema.separator or "\t"}
-    separated = any(lines.str.contains(mark, regex=False).all() for mark in marks)
-    if schema.inputs[0].role != "text" or separated or top & set(map(name_key, schema.names)):
-        return None
-    return _by_names(path, schema, options, delimited.NONE)
+@dataclass(frozen=True)
+class _Reader:
+    contents: Contents
+    schema: Schema
+    options: ReadOptions
+    every_row: bool
 
+    def parts(self, separator: str | None, header: bool | None) -> tuple[Table, Iterator[Table]]:
+        options = self.options.model_copy(update={"header": header})
+        whole = not self.every_row  # totals and footnotes are found only in a whole table
+        parts = read_parts(
+            self.contents, options, self.schema.names, separator, whole, self.every_row
+        )
+        return next(parts), parts
 
-def _by_names(path: Path, schema: Schema, options: ReadOptions, separator: str | None) -> Table:
-    table = read_file(path, options, schema.names, separator=separator)
-    if options.header is None and table.headers and not any(map(table.lookup, schema.names)):
-        # So few rows, or so much free text, can pass for a header.
-        bare = read_file(path, options.model_copy(update={"header": False}), separator=separator)
-        if _first_row_fits(named := by_position(bare, schema, strict=False), schema):
-            return named
-    return table if table.headers else by_position(table, schema)
+    def single_column(self) -> Iterator[Table] | None:
+        """A file of one column has no separator, whatever commas and spaces its cells hold."""
+        schema = self.schema
+        table, rest = self.parts(delimited.NONE, self.options.header)
+        if table.separator is None or (table.headers and table.lookup(schema.inputs[0].name)):
+            return chain([table], rest)
+        header = pd.Series(list(table.headers.values()), dtype="str")
+        lines = pd.concat([header, table.cells.iloc[:, 0]])
+        top = {name_key(cell) for line in lines.head(5) for cell in re.split('[,;|\t"]', line)}
+        marks = {"\t", schema.separator or "\t"}
+        separated = any(lines.str.contains(mark, regex=False).all() for mark in marks)
+        if schema.inputs[0].role != "text" or separated or top & set(map(name_key, schema.names)):
+            return None
+        return self.by_names(delimited.NONE)
+
+    def by_names(self, separator: str | None) -> Iterator[Table]:
+        schema = self.schema
+        table, rest = self.parts(separator, self.options.header)
+        if (
+            self.options.header is None
+            and table.headers
+            and not any(map(table.lookup, schema.names))
+        ):
+            # So few rows, or so much free text, can pass for a header.
+            bare, bare_rest = self.parts(separator, header=False)
+            if _first_row_fits(by_position(bare, schema, strict=False), schema):
+                table, rest = bare, bare_rest
+        parts = chain([table], rest)
+        return parts if table.headers else (by_position(part, schema) for part in parts)
 
 
 def _first_row_fits(table: Table, schema: Schema) -> bool:
@@ -100,7 +143,7 @@ def by_position(table: Table, schema: Schema, strict: bool = True) -> Table:
 def require_inputs(table: Table, schema: Schema) -> None:
     if absent := [column.name for column in schema.inputs if not table.lookup(column.name)]:
         others = [name for name in table.cells if name not in schema.names]
-        remedy = "Add the column; its cells may be blank."
+        remedy = "Add the column."
         if not any(map(table.lookup, schema.names)):
             remedy = "Name the columns in its first row, or if that is data, add --no-header."
         hint = did_you_mean(absent[0], others) or remedy

@@ -70,15 +70,18 @@ class Cells:
 
     def stray_note(self, column: Column, values: np.ndarray | pd.Categorical) -> list[Note]:
         strays = self.raw[self.unread(values)]
-        if strays.empty:
-            return []
-        kind = "a date" if column.role == "date" else "a finite number"
-        shown = quoted([str(cell)[:30] for cell in strays.head(50).astype(str).unique()[:3]])
-        text = (
-            f'Read {counted(len(strays), "cell")} of "{column.name}" as missing for not being '
-            f"{kind}: {shown} ({lines_of(strays.index[:4])})."
-        )
-        return [warning("unreadable_cells", text, column.name)]
+        return [stray_note(column, strays, len(strays))] if len(strays) else []
+
+
+def stray_note(column: Column, first: pd.Series, count: int) -> Note:
+    """The note on `count` unreadable cells, of which these are the first."""
+    kind = "a date" if column.role == "date" else "a finite number"
+    shown = quoted([str(cell)[:30] for cell in first.head(50).astype(str).unique()[:3]])
+    text = (
+        f'Read {counted(count, "cell")} of "{column.name}" as missing for not being '
+        f"{kind}: {shown} ({lines_of(first.index[:4])})."
+    )
+    return warning("unreadable_cells", text, column.name)
 
 
 def infer(blank: Column, cells: Cells, conventions: Conventions) -> Column:

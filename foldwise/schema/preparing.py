@@ -40,7 +40,7 @@ def prepare(table: Table, options: ColumnOptions, known: Schema | None = None) -
     if not usable.all():
         values = values[usable].reset_index(drop=True)
 
-    roles = assign_roles(values, typed.columns, choices)
+    roles = assign_roles(values, typed.columns, choices, known.names if known else None)
     features = roles.having(*FEATURE_ROLES)
     if not features:
         reasons = ", ".join(f'"{name}" is {role}' for name, role in roles.by_column.items())

@@ -1,5 +1,6 @@
 """Which columns are features, and which are set aside. None of this sees the target."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from foldwise.errors import quoted
 from foldwise.job import FEATURE_ROLES
 from foldwise.notes import Note, info, only, warning
-from foldwise.predictor.columns import Column
+from foldwise.predictor.columns import Column, name_key
 from foldwise.schema.choices import Choices
 from foldwise.schema.hashes import row_hashes
 from foldwise.schema.identifiers import is_identifier
@@ -26,12 +27,25 @@ class Roles:
         return [name for name, role in self.by_column.items() if role in roles]
 
 
-def assign_roles(values: pd.DataFrame, columns: dict[str, Column], choices: Choices) -> Roles:
-    """A role for each column of `values`."""
+def assign_roles(
+    values: pd.DataFrame,
+    columns: dict[str, Column],
+    choices: Choices,
+    known: Collection[str] | None,
+) -> Roles:
+    """A role for each column of `values`. `known` are the columns of the job's first table."""
     distinct = values[~pd.Series(row_hashes(values)).duplicated()]
     natural = {name: _role(columns[name], distinct[name], choices) for name in values}
+    new = _new_columns(natural, choices, known)
+    natural |= dict.fromkeys(new, "new")
     roles = natural | dict.fromkeys(choices.ignore, "ignored")
     notes = []
+    if new := [name for name in new if name not in choices.ignore]:
+        text = (
+            f"Set aside {quoted(new)} for being new to this job. If it is known when you predict, "
+            "bring it in with --use or --relearn."
+        )
+        notes.append(warning("new_column", text, only(new)))
     if not set(roles.values()) & set(FEATURE_ROLES):
         identifiers = [name for name, role in roles.items() if role == "identifier"]
         candidates = [name for name in identifiers if columns[name].role == "number"] or identifiers
@@ -45,6 +59,18 @@ def assign_roles(values: pd.DataFrame, columns: dict[str, Column], choices: Choi
             notes.append(info(role, text, only(names)))
     ignored_features = tuple(name for name in choices.ignore if natural[name] in FEATURE_ROLES)
     return Roles(roles, ignored_features, notes)
+
+
+def _new_columns(
+    roles: dict[str, str], choices: Choices, known: Collection[str] | None
+) -> list[str]:
+    """Nobody has looked at them, and one may give the target away."""
+    if known is None:
+        return []
+    met = {*map(name_key, known), *map(name_key, choices.use), name_key(choices.time)}
+    return [
+        name for name, role in roles.items() if role in FEATURE_ROLES and name_key(name) not in met
+    ]
 
 
 def _role(column: Column, cells: pd.Series, choices: Choices) -> str:

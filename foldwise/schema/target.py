@@ -67,8 +67,10 @@ def is_negation(label: object) -> bool:
 
 def label_positions(labels: Sequence[Any], among: Sequence[Any]) -> np.ndarray:
     """Where each label stands `among` others, however it is spelt; -1 if nowhere."""
-    wanted, known = (level_keys(tidy(pd.Series(map(str, one)))) for one in (labels, among))
-    return np.asarray(pd.Index(known).get_indexer(wanted))
+    wanted, known = (
+        level_keys(tidy(pd.Series(map(str, one), dtype="str"))) for one in (labels, among)
+    )
+    return np.array(pd.Index(known).get_indexer(wanted))
 
 
 def categories_of(raw: pd.Series, labels: tuple[Any, ...]) -> tuple[Any, ...]:

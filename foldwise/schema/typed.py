@@ -100,7 +100,9 @@ def settle(
 ) -> tuple[list[Column], dict[str, Cells]]:
     """Stored columns as they apply to new rows, which settle only what training left open."""
     extra = table.options.missing
-    columns = [replace(column, missing=column.missing + extra) for column in columns]
+    columns = [
+        replace(column, missing=tuple(dict.fromkeys(column.missing + extra))) for column in columns
+    ]
     cells = {one.name: Cells.of(table.cells[table.find(one.name)], one.missing) for one in columns}
     conventions = _conventions(table, cells)
     resaved = table.separator != schema.separator

@@ -118,9 +118,7 @@ def read_predictions(
     store: Store, run_id: str, labels: tuple[Any, ...]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, Predictions]:
     """A child run's rows, their folds, truths and predictions. Test rows come last, in fold -1."""
-    with store.fetched(
-        f"{store.client.get_run(run_id).info.artifact_uri}/{PREDICTIONS_FILE}"
-    ) as file:
+    with store.run_file(run_id, PREDICTIONS_FILE) as file:
         table = pd.read_parquet(file)
     table = table.sort_values("part", key=lambda parts: parts == "test", kind="stable")
     folds = table["part"].replace("test", "0").astype(int).to_numpy() - 1

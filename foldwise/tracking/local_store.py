@@ -1,5 +1,6 @@
 """A workspace's own MLflow store: created whole, versioned, and mended after a move."""
 
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -21,6 +22,13 @@ def database_of(workspace: Workspace) -> Path:
     return workspace.mlruns / "mlflow.db"
 
 
+def is_in_use(workspace: Workspace) -> bool:
+    """Whether runs go to the workspace's own store, and not to one that the environment names."""
+    named = os.environ.get("MLFLOW_TRACKING_URI")
+    is_relative = named == "sqlite:///mlruns/mlflow.db" and Path.cwd() == workspace.root
+    return not named or is_relative or named == uri_of(database_of(workspace))
+
+
 def uri_of(database: Path) -> str:
     path = database.as_posix()
     return "sqlite:///" + "".join(quote(sign) if sign in "%?#" else sign for sign in path)
@@ -33,12 +41,12 @@ def artifact_root(workspace: Workspace) -> str:
 def prepare(workspace: Workspace) -> None:
     database = database_of(workspace)
     root = artifact_root(workspace)
-    if database.exists() and _stored_root(database) == root:
+    if database.exists() and stored_root(database) == root:
         return
     with workspace.lock("store"):
         if not database.exists():
             _create(database, root)
-        before = _stored_root(database)
+        before = stored_root(database)
         with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
             connection.execute("CREATE TABLE IF NOT EXISTS foldwise_store (format, artifact_root)")
             for table, column in _LOCATIONS if before else []:
@@ -51,7 +59,8 @@ def prepare(workspace: Workspace) -> None:
             connection.execute("INSERT INTO foldwise_store VALUES (?, ?)", (STORE_FORMAT, root))
 
 
-def _stored_root(database: Path) -> str | None:
+def stored_root(database: Path) -> str | None:
+    """Where the artifacts were when the store was last opened."""
     with closing(sqlite3.connect(database, timeout=60)) as connection:
         if not connection.execute(
             "SELECT 1 FROM sqlite_master WHERE name = 'foldwise_store'"

@@ -1,12 +1,9 @@
 """Models in MLflow's format. Each carries its own code, and loads without foldwise."""
 
 import hashlib
-import importlib.util
 import json
 import pickle
 import pkgutil
-import sys
-import threading
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -16,7 +13,6 @@ from typing import Any
 
 import mlflow.pyfunc
 from mlflow.entities import LoggedModelOutput, Run
-from mlflow.exceptions import MlflowException
 from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec
@@ -24,18 +20,15 @@ from mlflow.types import Schema as MlflowSchema
 from mlflow.types.schema import AnyType
 
 from foldwise import predictor
-from foldwise.errors import RunError, one_line
 from foldwise.predictor.checks import make_checks
 from foldwise.predictor.loading import CHECKS_FILE, MODEL_FILE, versions_of
 from foldwise.predictor.model import Model
 from foldwise.predictor.schema import Schema
-from foldwise.tracking import format_1
-from foldwise.tracking.store import Store, is_absent
-from foldwise.workspace import MODEL_FORMAT, check_format
+from foldwise.tracking.store import Store
+from foldwise.workspace import MODEL_FORMAT
 
 _NEEDED = ("mlflow", "scikit-learn", "numpy", "scipy", "pandas", "pyarrow", "cloudpickle")
 _OUTPUT_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
-_IMPORTING = threading.Lock()
 
 
 def log_model(store: Store, run: Run, name: str, model: Model, packages: Iterable[str]) -> str:
@@ -82,58 +75,9 @@ def save_model(
     return folder / "model"
 
 
-def load_model(store: Store, model_id: str, schema: Schema) -> Model:
-    """A logged model of any format. It runs the code that it carries."""
-    try:
-        location = store.client.get_logged_model(model_id).artifact_location
-    except MlflowException as error:
-        if not is_absent(error):
-            raise
-        raise RunError(
-            f"The model {model_id} was deleted in MLflow. Train again, or promote another version."
-        ) from None
-    with store.fetched(location) as folder:
-        description = MlflowModel.load(str(folder))
-        model_format = (description.metadata or {})["foldwise_format"]
-        check_format(model_format, MODEL_FORMAT, f"The model {model_id}")
-        try:
-            if model_format == 1:
-                return format_1.load(folder, schema)
-            return _load(folder, description.flavors["python_function"])
-        except Exception as error:
-            raise RunError(
-                f"Can't use the model {model_id}. {one_line(error)}. Install the versions in "
-                f"{location}/requirements.txt, or train again with --force."
-            ) from None
-
-
-def packages_of(store: Store, model_id: str) -> list[str]:
-    """The packages that a logged model needs."""
-    location = store.client.get_logged_model(model_id).artifact_location
-    with store.fetched(f"{location}/requirements.txt") as file:
-        return [line.partition("==")[0] for line in file.read_text("utf-8").split()]
-
-
 def runs_todays_code(model: Model) -> bool:
     """Whether a loaded model's parts can be stored in a new model."""
     return type(model).__module__.startswith(_code()[0])
-
-
-def _load(folder: Path, flavor: dict[str, str]) -> Model:
-    package = flavor["loader_module"].partition(".")[0]
-    with _IMPORTING:
-        if package not in sys.modules:
-            start = folder / flavor["code"] / package / "__init__.py"
-            spec = importlib.util.spec_from_file_location(package, start)
-            assert spec is not None
-            sys.modules[package] = importlib.util.module_from_spec(spec)
-        try:
-            loading = importlib.import_module(flavor["loader_module"])
-        except Exception:
-            del sys.modules[package]  # its folder is about to go
-            raise
-        model: Model = loading.load(folder / flavor["data"])
-    return model
 
 
 @cache

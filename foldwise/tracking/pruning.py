@@ -9,9 +9,10 @@ from urllib.request import url2pathname
 from mlflow.entities import Run
 
 from foldwise.tracking import local_store
-from foldwise.tracking.recording import FINGERPRINT
+from foldwise.tracking.reader import FINGERPRINT, OWNER, PARENT
+from foldwise.tracking.recording import KIND
 from foldwise.tracking.registry import Registry
-from foldwise.tracking.store import OWNER, PARENT, Store, all_pages
+from foldwise.tracking.store import Store, all_pages
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def size_of(folder: Path) -> int:
 def _old_runs(store: Store, name: str, runs: list[Run], keep: int) -> list[Run]:
     registry = Registry(store, name)
     aliased = set(map(int, store.client.get_registered_model(name).aliases.values()))
-    parents = [run for run in runs if OWNER in run.data.tags and PARENT not in run.data.tags]
+    parents = [run for run in runs if run.data.tags.keys() & {OWNER, PARENT, KIND} == {OWNER}]
     finished = [run.info.run_id for run in parents if FINGERPRINT in run.data.tags]
     versions = registry.versions()
     spared = {

@@ -1,10 +1,13 @@
 """One execution in MLflow: a parent run, and a child run for each algorithm."""
 
 import json
+import re
 import time
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,12 +17,20 @@ from mlflow.entities import Run as MlflowRun
 
 from foldwise.job import Job
 from foldwise.runtime import processes
-from foldwise.tracking.store import OWNER, PARENT, STORE_ERRORS, Store
+from foldwise.tracking.reader import FINGERPRINT, OWNER, PARENT
+from foldwise.tracking.store import Store
 from foldwise.workspace import STORE_FORMAT
 
-FINGERPRINT = "foldwise.fingerprint"
+KIND = "foldwise.kind"  # "batch" for a batch of predictions
 _LONGEST_PARAMETER = 6000  # MLflow's limit
+_LONGEST_KEY = 200
 _LONGEST_CAUSE = 4000
+
+
+def metric_key(text: str) -> str:
+    """A key that MLflow takes, for a text that holds a user's label."""
+    plain = re.sub(r"[^\w -]", "_", text)[:_LONGEST_KEY]
+    return plain if plain == text else f"{plain}_{zlib.crc32(text.encode()):x}"
 
 
 @dataclass(frozen=True)
@@ -77,16 +88,31 @@ class Run:
 
 @contextmanager
 def parent_run(store: Store, job: Job) -> Iterator[Run]:
-    """A run of the job. If the block raises, the run and its children are marked with the cause."""
-    run = _start(store, store.experiment(job.name), job.name, {})
-    try:
-        options = job.model_dump(mode="json")
+    """A training run of the job."""
+    with _watched(_start(store, store.experiment(job.name), job.name, {})) as run:
+        options = job.model_dump(mode="json", exclude={"predict"})
         run.log({key: value for key, value in options.items() if value not in (None, [], {})})
         run.log_json("job.json", options)
         yield run
+
+
+@contextmanager
+def batch_run(store: Store, name: str) -> Iterator[Run]:
+    """A run for one batch of the job's predictions."""
+    title = f"batch {datetime.now():%Y-%m-%d %H:%M}"
+    with _watched(_start(store, store.experiment(name), title, {KIND: "batch"})) as run:
+        yield run
+        run.end()
+
+
+@contextmanager
+def _watched(run: Run) -> Iterator[Run]:
+    """If the block raises, the run and its children are marked with the cause."""
+    try:
+        yield run
     except BaseException as error:
         # If the store itself is the trouble, the next command ends the runs instead.
-        with suppress(*STORE_ERRORS, OSError):
+        with suppress(Exception):
             _abandon(run, error)
         raise
 
@@ -104,13 +130,3 @@ def _abandon(run: Run, error: BaseException) -> None:
     unfinished = f"attributes.status = 'RUNNING' AND tags.`{PARENT}` = '{run.id}'"
     for child in run.store.runs([run.stored.info.experiment_id], unfinished):
         Run(run.store, child).end(status)
-
-
-def last_result(store: Store, name: str, fingerprint: str) -> tuple[str, dict[str, Any]] | None:
-    """The files and the result of the job's last run, if it had the same data, options and code."""
-    where = f"attributes.status = 'FINISHED' AND tags.`{FINGERPRINT}` != ''"
-    for run in store.client.search_runs([store.experiment(name)], where, max_results=1):
-        if run.data.tags[FINGERPRINT] == fingerprint:
-            with store.fetched(f"{run.info.artifact_uri}/result.json") as file:
-                return run.info.artifact_uri, json.loads(file.read_text("utf-8"))
-    return None

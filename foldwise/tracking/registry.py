@@ -1,15 +1,14 @@
-"""A job's model versions, and which of them is the champion."""
+"""Reads a job's model versions, and which of them is the champion."""
 
 import json
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
-
-from mlflow.entities.model_registry import ModelVersion
-from mlflow.exceptions import MlflowException
 
 from foldwise.champion.card import Card
 from foldwise.champion.incumbent import Champion
@@ -17,16 +16,18 @@ from foldwise.champion.memory import Memory
 from foldwise.errors import InputError, RunError, one_line, suggestion
 from foldwise.predictor.model import Model
 from foldwise.predictor.schema import Schema
-from foldwise.tracking.memories import load_memory, memory_file, save_memory
-from foldwise.tracking.models import load_model
-from foldwise.tracking.recording import Run
-from foldwise.tracking.store import Store, all_pages, explained, is_absent, open_store
+from foldwise.tracking import local_store
+from foldwise.tracking.loading import load_model
+from foldwise.tracking.local_reader import LocalReader
+from foldwise.tracking.memories import load_memory, memory_file
+from foldwise.tracking.reader import Reader, StoredVersion, explained, is_store_error
 from foldwise.workspace import MODEL_FORMAT, Workspace, check_format
 
 CHAMPION = "champion"
-_CARD = "foldwise.card"
-_HELD = "foldwise.held"
-_SCHEMA_FILE = "shape.json"
+CARD = "foldwise.card"
+HELD = "foldwise.held"
+SCHEMA_FILE = "shape.json"
+_DAMAGE = (OSError, ValueError, EOFError, KeyError, BadZipFile)
 _LISTED = (
     *("run_id", "algorithm", "metric", "cv_mean", "test_score", "test_interval", "beats_baseline"),
     *("rows", "task", "refitted", "fitted_rows", "threshold"),
@@ -45,52 +46,32 @@ class Version:
         return own | {"created": self.created.isoformat(timespec="seconds")} | card
 
 
-def _version(stored: ModelVersion) -> Version:
-    if _CARD not in stored.tags:
-        raise InputError(f'Version {stored.version} of "{stored.name}" was not made by foldwise.')
-    fields = json.loads(stored.tags[_CARD])
-    check_format(fields["format"], MODEL_FORMAT, f'Version {stored.version} of "{stored.name}"')
-    created = datetime.fromtimestamp(stored.creation_timestamp / 1000).astimezone()
-    return Version(int(stored.version), created, Card(**fields))
-
-
 class Registry:
-    def __init__(self, store: Store, name: str) -> None:
-        self.store = store
-        self.name = name
-        self._client = store.client
+    """The versions of one job."""
 
-    def _model(self) -> Any:
-        try:
-            return self._client.get_registered_model(self.name)
-        except MlflowException as error:
-            if is_absent(error) or error.error_code == "INVALID_PARAMETER_VALUE":
-                return None
-            raise
+    def __init__(self, reader: Reader, name: str) -> None:
+        self.reader = reader
+        self.name = name
 
     def require(self) -> None:
-        if self._model() is None:
-            hint = (
-                suggestion(self.name, registered_names(self.store))
-                or "Train one with foldwise run."
-            )
-            raise InputError(f'No model "{self.name}" in {self.store.uri}. {hint}')
+        if self.reader.model(self.name) is None:
+            hint = suggestion(self.name, self.reader.names()) or "Train one with foldwise run."
+            raise InputError(f'No model "{self.name}" in {self.reader.uri}. {hint}')
 
     def versions(self) -> list[Version]:
         """Oldest first."""
-        if self._model() is None:
-            return []
-        stored = all_pages(self._client.search_model_versions, f"name = '{self.name}'")
-        found = [_version(one) for one in stored if _CARD in one.tags]
+        stored = self.reader.versions(self.name) if self.reader.model(self.name) else []
+        found = [self._version(one) for one in stored if CARD in one.tags]
         return sorted(found, key=lambda version: version.number)
 
+    def _version(self, stored: StoredVersion) -> Version:
+        fields = json.loads(stored.tags[CARD])
+        check_format(fields["format"], MODEL_FORMAT, f'Version {stored.number} of "{self.name}"')
+        created = datetime.fromtimestamp(stored.created / 1000).astimezone()
+        return Version(stored.number, created, Card(**fields))
+
     def find(self, number: int) -> Version | None:
-        try:
-            return _version(self._client.get_model_version(self.name, str(number)))
-        except MlflowException as error:
-            if is_absent(error):
-                return None
-            raise
+        return next((version for version in self.versions() if version.number == number), None)
 
     def get(self, number: int | None) -> Version:
         """That version, or else the champion."""
@@ -102,48 +83,25 @@ class Registry:
         raise InputError(f'"{self.name}" has {lack}. Its versions: {known or "none"}.')
 
     def champion(self) -> Version | None:
-        model = self._model()
-        return (
-            self.find(int(model.aliases[CHAMPION])) if model and CHAMPION in model.aliases else None
+        model = self.reader.model(self.name)
+        if model is None or CHAMPION not in model.aliases:
+            return None
+        if version := self.find(model.aliases[CHAMPION]):
+            return version
+        raise InputError(
+            f'The champion of "{self.name}" was not made by foldwise. Promote another.'
         )
 
     def held_version(self) -> int | None:
         """The champion's number, if somebody rolled back to it."""
-        model = self._model()
-        if model and str(model.aliases.get(CHAMPION)) == model.tags.get(_HELD):
-            return int(model.aliases[CHAMPION])
+        model = self.reader.model(self.name)
+        if model and str(model.aliases.get(CHAMPION)) == model.tags.get(HELD):
+            return model.aliases[CHAMPION]
         return None
 
-    def register(self, card: Card) -> Version:
-        if self._model() is None:
-            with suppress(MlflowException):  # another workspace was quicker
-                self._client.create_registered_model(self.name)
-        logged = self._client.get_logged_model(card.model_id)
-        source = logged.artifact_location
-        run_id = logged.source_run_id
-        tags = {_CARD: json.dumps(asdict(card)), "algorithm": card.algorithm}
-        tags["fit"] = card.fit_in_words()
-        made = self._client.create_model_version(
-            self.name, source, run_id, tags, model_id=card.model_id
-        )
-        return _version(made)
-
-    def crown(self, number: int) -> None:
-        self._client.set_registered_model_alias(self.name, CHAMPION, str(number))
-
-    def promote(self, number: int) -> bool:
-        """Whether this was a rollback, which holds until the next promotion."""
-        self.get(number)
-        champion = self.champion()
-        back = champion is not None and number < champion.number
-        self._client.set_registered_model_tag(self.name, _HELD, number if back else "no")
-        self.crown(number)
-        return back
-
-    def artifact(self, version: Version, name: str) -> Any:
-        return self.store.fetched(
-            f"{self._client.get_run(version.card.run_id).info.artifact_uri}/{name}"
-        )
+    def artifact(self, version: Version, name: str) -> AbstractContextManager[Path]:
+        """A file of the version's run."""
+        return self.reader.run_file(version.card.run_id, name)
 
     def stored_json(self, version: Version, name: str) -> Any:
         with self.artifact(version, name) as file:
@@ -151,12 +109,12 @@ class Registry:
 
     def schema(self, version: Version) -> Schema:
         """How the version's columns are read."""
-        return Schema.from_json(self.stored_json(version, _SCHEMA_FILE))
+        return Schema.from_json(self.stored_json(version, SCHEMA_FILE))
 
     def load(self, version: Version) -> tuple[Schema, Model]:
         """The version's schema, and its model in service."""
         schema = self.schema(version)
-        return schema, load_model(self.store, version.card.model_id, schema)
+        return schema, load_model(self.reader, version.card.model_id, schema)
 
     def memory(self, version: Version) -> Memory:
         with self.artifact(version, memory_file(version.card)) as file:
@@ -176,47 +134,49 @@ class Registry:
             schema = self.schema(version)
             champion = replace(champion, schema=schema)
             champion = replace(champion, memory=self.memory(version))
-            return replace(champion, model=load_model(self.store, version.card.model_id, schema))
+            return replace(champion, model=load_model(self.reader, version.card.model_id, schema))
         except RunError as error:
             return replace(champion, fault=str(error))
-        except (MlflowException, OSError, ValueError, EOFError, BadZipFile) as error:
+        except Exception as error:
+            if not (is_store_error(error) or isinstance(error, _DAMAGE)):
+                raise
             # A store that is down must fail the run, and not cost the champion its place.
-            self._model()
+            self.reader.model(self.name)
             return replace(champion, fault=f"Its files are gone or damaged: {one_line(error)}.")
-
-    def has_model(self, version: Version) -> bool:
-        """Whether the version's model is still in MLflow."""
-        try:
-            return bool(self._client.list_logged_model_artifacts(version.card.model_id))
-        except MlflowException as error:
-            if is_absent(error):
-                return False
-            raise
 
     def left_unfinished(self, fingerprint: str) -> Version | None:
         """The newest version, if a run with this fingerprint was cut off after registering it."""
         for version in self.versions()[-1:]:
-            if version.card.fingerprint == fingerprint and self.has_model(version):
-                status = self._client.get_run(version.card.run_id).info.status
-                return None if status == "FINISHED" else version
+            card = version.card
+            if card.fingerprint == fingerprint and self.reader.has_model(card.model_id):
+                return None if self.reader.is_finished(card.run_id) else version
         return None
 
 
-def log_what_it_knows(run: Run, card: Card, schema: Schema, memory: Memory) -> None:
-    """Logs the files that `Registry` reads back for a version of the run."""
-    run.log_json(_SCHEMA_FILE, schema.to_json())
-    with run.logging_file(memory_file(card)) as path:
-        save_memory(memory, path)
+def reader_of(workspace: Workspace) -> Reader | None:
+    """The quickest way to read the store; None if the workspace has none yet."""
+    if local_store.is_in_use(workspace):
+        database = local_store.database_of(workspace)
+        if not database.exists():
+            return None
+        reader = LocalReader(workspace)
+        is_writable = os.access(database, os.W_OK) and os.access(database.parent, os.W_OK)
+        if not (is_writable and reader.needs_tidying()):
+            return reader
+    from foldwise.tracking.store import Store
+
+    return Store(workspace)
 
 
 @contextmanager
 def open_registry(workspace: Workspace, name: str) -> Iterator[Registry]:
     """The versions of a job that has been trained. The store's failures become clear errors."""
     with explained():
-        registry = Registry(open_store(workspace), name)
+        if (reader := reader_of(workspace)) is None:
+            raise InputError(
+                f"Nothing has been trained in {workspace.root}. Use foldwise run first, "
+                "or name another --workspace."
+            )
+        registry = Registry(reader, name)
         registry.require()
         yield registry
-
-
-def registered_names(store: Store) -> list[str]:
-    return [model.name for model in store.client.search_registered_models(max_results=1000)]

@@ -1,9 +1,8 @@
 """The door to MLflow: the workspace's own store, or the one that MLFLOW_TRACKING_URI names."""
 
 import os
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,17 +11,13 @@ from mlflow import MlflowClient
 from mlflow.artifacts import download_artifacts
 from mlflow.entities import Run, ViewType
 from mlflow.exceptions import MlflowException
-from sqlalchemy.exc import SQLAlchemyError
 
-from foldwise.errors import InputError, RunError, one_line, without_passwords
+from foldwise.errors import without_passwords
 from foldwise.runtime import processes
 from foldwise.runtime.startup import check_server
 from foldwise.tracking import local_store
+from foldwise.tracking.reader import FINGERPRINT, OWNER, StoredModel, StoredVersion
 from foldwise.workspace import Workspace
-
-OWNER = "foldwise.owner"
-PARENT = "mlflow.parentRunId"
-STORE_ERRORS = (MlflowException, SQLAlchemyError, sqlite3.Error)
 
 
 def is_absent(error: MlflowException) -> bool:
@@ -40,18 +35,17 @@ def all_pages(search: Callable[..., Any], *arguments: Any) -> list[Any]:
 
 
 class Store:
-    """MLflow's runs and registry. Opening it marks the runs of killed processes as killed."""
+    """MLflow's runs and registry, and a `Reader`. Opening it marks killed processes' runs so."""
 
     def __init__(self, workspace: Workspace) -> None:
         check_server("MLFLOW_TRACKING_URI")
-        own = local_store.uri_of(local_store.database_of(workspace))
         self.workspace = workspace
-        self._uri = os.environ.get("MLFLOW_TRACKING_URI") or own
-        is_relative = self._uri == "sqlite:///mlruns/mlflow.db" and Path.cwd() == workspace.root
-        self.is_local = self._uri == own or is_relative
+        self.is_local = local_store.is_in_use(workspace)
         if self.is_local:
-            self._uri = own
+            self._uri = local_store.uri_of(local_store.database_of(workspace))
             local_store.prepare(workspace)
+        else:
+            self._uri = os.environ["MLFLOW_TRACKING_URI"]
         self.client = MlflowClient(self._uri, self._uri)
         self._end_abandoned_runs()
 
@@ -76,8 +70,47 @@ class Store:
         view = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
         return all_pages(self.client.search_runs, experiments, where, view) if experiments else []
 
+    def names(self) -> list[str]:
+        return [model.name for model in all_pages(self.client.search_registered_models)]
+
+    def model(self, name: str) -> StoredModel | None:
+        try:
+            found = self.client.get_registered_model(name)
+        except MlflowException as error:
+            if is_absent(error) or error.error_code == "INVALID_PARAMETER_VALUE":
+                return None
+            raise
+        return StoredModel({alias: int(one) for alias, one in found.aliases.items()}, found.tags)
+
+    def versions(self, name: str) -> list[StoredVersion]:
+        found = all_pages(self.client.search_model_versions, f"name = '{name}'")
+        return [StoredVersion(int(one.version), one.creation_timestamp, one.tags) for one in found]
+
+    def is_finished(self, run_id: str) -> bool:
+        return bool(self.client.get_run(run_id).info.status == "FINISHED")
+
+    def last_finished(self, name: str) -> tuple[str, str] | None:
+        where = f"attributes.status = 'FINISHED' AND tags.`{FINGERPRINT}` != ''"
+        for run in self.client.search_runs([self.experiment(name)], where, max_results=1):
+            return run.info.run_id, run.data.tags[FINGERPRINT]
+        return None
+
+    def run_file(self, run_id: str, name: str) -> AbstractContextManager[Path]:
+        return self._fetched(f"{self.client.get_run(run_id).info.artifact_uri}/{name}")
+
+    def has_model(self, model_id: str) -> bool:
+        try:
+            return bool(self.client.list_logged_model_artifacts(model_id))
+        except MlflowException as error:
+            if is_absent(error):
+                return False
+            raise
+
+    def model_folder(self, model_id: str) -> AbstractContextManager[Path]:
+        return self._fetched(self.client.get_logged_model(model_id).artifact_location)
+
     @contextmanager
-    def fetched(self, artifact_uri: str) -> Iterator[Path]:
+    def _fetched(self, artifact_uri: str) -> Iterator[Path]:
         """An artifact as a local file or folder."""
         with TemporaryDirectory() as folder:
             yield Path(download_artifacts(artifact_uri, dst_path=folder, tracking_uri=self._uri))
@@ -87,31 +120,3 @@ class Store:
         for run in self.runs(experiments, "attributes.status = 'RUNNING'"):
             if processes.is_abandoned(run.data.tags.get(OWNER, "")):
                 self.client.set_terminated(run.info.run_id, "KILLED")
-
-
-def open_store(workspace: Workspace) -> Store:
-    """For commands that only make sense after a run, and must not create a store."""
-    if not (os.environ.get("MLFLOW_TRACKING_URI") or local_store.database_of(workspace).exists()):
-        raise InputError(
-            f"Nothing has been trained in {workspace.root}. Use foldwise run first, "
-            "or name another --workspace."
-        )
-    return Store(workspace)
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """The store's and the disk's failures as one clear error."""
-    try:
-        yield
-    except (*STORE_ERRORS, OSError) as error:
-        cause: Any = getattr(error, "orig", None) or error
-        what = (
-            "A file can't be read or written"
-            if isinstance(error, OSError)
-            else "MLflow's store failed"
-        )
-        raise RunError(
-            f"{what}: {one_line(cause)}. Once that is mended, run the command again; "
-            "finished work and the champion are kept."
-        ) from None

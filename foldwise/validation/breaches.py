@@ -7,7 +7,8 @@ import pandas as pd
 
 from foldwise.errors import quoted
 from foldwise.validation.frame import size_view, type_view
-from foldwise.validation.rules import Expectation, lost_classes
+from foldwise.validation.luck import Sample, lost_classes, swapped_with
+from foldwise.validation.rules import Expectation, is_edited
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,10 @@ def _label(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def describe(
-    expectation: Expectation, result: dict[str, Any], frame: pd.DataFrame
-) -> tuple[str, str]:
+def describe(expectation: Expectation, result: dict[str, Any], sample: Sample) -> tuple[str, str]:
     kwargs = expectation["kwargs"]
     observed = result.get("observed_value")
-    cells = frame.get(kwargs.get("column"), pd.Series()).dropna()
+    cells = sample.frame.get(kwargs.get("column"), pd.Series()).dropna()
     share = f"{result.get('unexpected_percent') or 0:.0f}%"
     floor = f"at least {kwargs.get('mostly', 1):.0%}"
     span = f"from {_label(kwargs.get('min_value'))} to {_label(kwargs.get('max_value'))}"
@@ -61,6 +60,14 @@ def describe(
         case "renamed":
             new = quoted(map(_label, sorted(set(cells) - set(kwargs["value_set"]))))
             return f"the classes {quoted(map(_label, kwargs['value_set']))}", f"{new} in {share}"
+        case "constant" if cells.nunique() == 1:
+            return "values that vary", f'only "{_label(cells.iloc[0])}" in {len(cells):,} rows'
+        case "unknown":
+            new = quoted(map(_label, sorted(set(cells) - set(kwargs["value_set"]))), most=3)
+            return f"known levels in {floor} of cells", f"others in {share}, such as {new}"
+        case "swapped" if not is_edited(expectation):
+            other = swapped_with(expectation, sample)
+            return "its usual numbers", f'those of "{other}", as if the two had changed places'
         case "levels":
             return (
                 "the known levels",

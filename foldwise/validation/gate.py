@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from foldwise.errors import DataError
 from foldwise.io.table import Table
@@ -14,13 +13,16 @@ from foldwise.notes import Note, warning
 from foldwise.schema.dataset import Dataset
 from foldwise.schema.row_keys import RowKeys
 from foldwise.schema.typed import TypedTable, apply_schema
-from foldwise.validation import engine, rules
+from foldwise.validation import rules
 from foldwise.validation.breaches import Breach, column_of, describe
 from foldwise.validation.frame import frame_of
+from foldwise.validation.luck import Sample, is_luck
+from foldwise.validation.screening import surely_meets
 from foldwise.validation.suite import Suite
 from foldwise.workspace import replacing
 
 _MOST_NOTES = 8
+_RELEARN = "run with --relearn. An unrelated table needs a --name of its own."
 
 
 @dataclass(frozen=True)
@@ -52,14 +54,13 @@ class Validation:
             notes.append(warning("drift", f"{more} more columns drifted."))
         return notes
 
-    def error(self, path: Path) -> "GateError":
+    def error(self, path: Path, remedy: str | None = None) -> "GateError":
         """The error for a table that failed the suite at `path`."""
         suite = path if path.exists() else f"{path.name} where the job trains"
         message = (
             f"{self.origin} failed its expectations:"
             + "".join(f"\n  {breach}" for breach in self.failures[:20])
-            + f"\nMend the data. If the change is meant, edit {suite}, or run with --relearn."
-            " An unrelated table needs a --name of its own."
+            + f"\nMend the data. If the change is meant, edit {suite}, or {remedy or _RELEARN}"
         )
         return GateError(message, self)
 
@@ -88,8 +89,12 @@ def check(
     source: Table | TypedTable,
     excused: Collection[str] = (),
     accepted: Path | None = None,
+    screened: bool = False,
 ) -> Validation:
-    """`excused` columns aren't checked. Without `accepted`, the table is a batch of any length."""
+    """`excused` columns aren't checked. Without `accepted`, the table is a batch of any length.
+
+    If `screened`, Great Expectations sees only the expectations that may be breached.
+    """
     typed = apply_schema(source, suite.schema)
     table = typed.table
     frame = frame_of(typed, suite.schema.columns)
@@ -103,9 +108,8 @@ def check(
         if column_of(one) not in excused and (accepted or not _counts_rows(one))
     ]
     absent = [n for n in dict.fromkeys(map(column_of, expectations)) if n and n not in frame]
-    failures, drift = _breaches(
-        [one for one in expectations if column_of(one) not in absent], frame
-    )
+    present = [one for one in expectations if column_of(one) not in absent]
+    failures, drift = _breaches(Sample(frame, present, is_whole=bool(accepted)), "all", screened)
     failures[:0] = [_missing(name) for name in absent if _missing(name) not in failures]
     keys = RowKeys.of(typed.values, typed.values.iloc[:, :0]).numbered
     if accepted and accepted.is_file():
@@ -118,7 +122,9 @@ def check(
         added = ~np.isin(keys, before)
         if not failures and added.any() and not added.all():
             by_column = [one for one in expectations if column_of(one)]
-            failures, moved = _breaches(by_column, frame[added].reset_index(drop=True), "added")
+            failures, moved = _breaches(
+                Sample(frame[added].reset_index(drop=True), by_column, False), "added", screened
+            )
             drift += [one for one in moved if one.column not in {seen.column for seen in drift}]
     return Validation(table.origin, len(expectations), failures, drift, keys)
 
@@ -138,16 +144,27 @@ def _missing(name: str) -> Breach:
     return Breach(name, "this column", "it missing")
 
 
-def _breaches(
-    expectations: list[rules.Expectation], frame: pd.DataFrame, rows: str = "all"
-) -> tuple[list[Breach], list[Breach]]:
+def may_breach(expectation: rules.Expectation, sample: Sample) -> bool:
+    """False where the rows meet the expectation, or fail it only by luck."""
+    if surely_meets(expectation, sample.frame):
+        return False
+    return rules.is_edited(expectation) or not is_luck(expectation, sample)
+
+
+def _breaches(sample: Sample, rows: str, screened: bool) -> tuple[list[Breach], list[Breach]]:
+    frame = sample.frame
+    expectations = [one for one in sample.suite if not screened or may_breach(one, sample)]
+    if not expectations:
+        return [], []
+    from foldwise.validation import engine
+
     failures = list[Breach]()
     drift = list[Breach]()
     for expectation, result in engine.failures(expectations, frame):
         if names := [n for n in expectation["kwargs"].get("column_set", []) if n not in frame]:
             failures += map(_missing, names)
-        elif rules.is_edited(expectation) or not rules.is_luck(expectation, frame):
-            expected, found = describe(expectation, result, frame)
+        elif rules.is_edited(expectation) or not is_luck(expectation, sample):
+            expected, found = describe(expectation, result, sample)
             rule = (expectation["meta"] or {}).get("rule")
             breach = Breach(column_of(expectation), expected, found, rows, rule)
             stops = expectation.get("severity", "critical") == "critical"

@@ -1,4 +1,4 @@
-"""Learns a suite's expectations, and tells a real breach from the luck of a small batch.
+"""Learns a suite's expectations. `luck.py` tells a real breach of one from a small batch's luck.
 
 Each learned expectation keeps its `rule`, its `learned` arguments and a few figures in `meta`.
 Once a user edits its arguments, it applies exactly as written.
@@ -10,15 +10,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from foldwise.predictor.columns import Column
 from foldwise.validation.frame import size_view, type_view
 
 Expectation = dict[str, Any]
 UNIT_FACTOR = 5  # halfway, for a ratio, between ordinary change and a tenfold one
-EXPECTED_CLASS_ROWS = 10
 _MOST_LISTED_LEVELS = 50
+FEWEST_ROWS = 20  # to show that a column became constant, or changed places with another
+_FEW_VALUES = 10  # a batch may well be one segment of a column with no more
+_QUANTILES = [0.1, 0.5, 0.9]
+_QUANTILE_ROOM = 0.09
+_PROFILE = np.linspace(0.025, 0.975, 20)
 _CALENDAR = re.compile(r"(?i)^(month|mnth|day|hour|hr|week|weekday|minute|year|yr|月份?|日)$")
 
 
@@ -50,6 +53,8 @@ def learn_column(frame: pd.DataFrame, column: Column, classes: bool) -> Iterator
         floor = 0.5 if own == "text" else round(max(share - 0.2, 0), 2)
         view = type_view(name)
         yield _expect("column_values_to_be_in_set", "type", view, value_set=[own], mostly=floor)
+    if not classes and column.role in ("number", "category") and not _CALENDAR.match(name):
+        yield from _learn_variety(name, cells, column.role)
     if classes:
         shares = cells.value_counts(normalize=True).sort_index()
         each = {"shares": list(map(_short, shares))}
@@ -61,9 +66,36 @@ def learn_column(frame: pd.DataFrame, column: Column, classes: bool) -> Iterator
         yield _expect("column_distinct_values_to_be_in_set", "levels", name, value_set=labels)
     elif column.role == "number" and not (_CALENDAR.match(name) or _counts_up(cells)):
         yield from _learn_amounts(name, cells, frame[size_view(name)].dropna())
+        yield from _learn_profile(name, cells)
     elif column.role == "category" and cells.nunique() <= _MOST_LISTED_LEVELS:
-        levels = sorted(cells.unique())
-        yield _expect("column_distinct_values_to_be_in_set", "levels", name, value_set=levels)
+        shares = cells.value_counts(normalize=True).sort_index()
+        levels = shares.index.tolist()
+        each = {"shares": list(map(_short, shares))}
+        yield _expect("column_distinct_values_to_be_in_set", "levels", name, each, value_set=levels)
+        if len(cells) and not _CALENDAR.match(name):
+            singles = float((cells.value_counts() == 1).sum() / len(cells))
+            figures = {"singles": _short(singles), "run": _longest_run(cells)}
+            kind = "column_values_to_be_in_set"
+            yield _expect(kind, "unknown", name, figures, value_set=levels, mostly=0.5)
+
+
+def _learn_variety(name: str, cells: pd.Series, role: str) -> Iterator[Expectation]:
+    shares = cells.value_counts(normalize=True)
+    if len(shares) > 1:
+        is_segment = role == "category" or len(shares) <= _FEW_VALUES
+        figures = {
+            "commonest": _short(shares.iloc[0]),
+            "run": _longest_run(cells),
+            "segment": is_segment,
+        }
+        yield _expect(
+            "column_unique_value_count_to_be_between", "constant", name, figures, min_value=2
+        )
+
+
+def _longest_run(cells: pd.Series) -> int:
+    """For how many rows one value lasts. In a table in time order, a season lasts for many."""
+    return int(np.bincount((cells != cells.shift()).cumsum().to_numpy(int)).max())
 
 
 def _counts_up(cells: pd.Series) -> bool:
@@ -75,7 +107,7 @@ def _counts_up(cells: pd.Series) -> bool:
 def _learn_amounts(name: str, cells: pd.Series, sizes: pd.Series) -> Iterator[Expectation]:
     if len(sizes) >= 3:
         median = sizes.median()
-        figures = {"median": _short(median), "rows": len(sizes), **_spreads(cells, sizes)}
+        figures = {"median": _short(median), "rows": len(sizes), **spreads_of(cells, sizes)}
         low = _short(median / UNIT_FACTOR)
         high = _short(median * UNIT_FACTOR)
         kind = "column_median_to_be_between"
@@ -90,7 +122,20 @@ def _learn_amounts(name: str, cells: pd.Series, sizes: pd.Series) -> Iterator[Ex
         )
 
 
-def _spreads(cells: pd.Series, sizes: pd.Series) -> dict[str, float]:
+def _learn_profile(name: str, cells: pd.Series) -> Iterator[Expectation]:
+    if len(cells) < FEWEST_ROWS:
+        return
+    ranges = [
+        cells.quantile([one - _QUANTILE_ROOM, one + _QUANTILE_ROOM]).tolist() for one in _QUANTILES
+    ]
+    figures = {"profile": cells.quantile(_PROFILE, "nearest").tolist(), "rows": len(cells)}
+    terms = {"quantiles": _QUANTILES, "value_ranges": ranges}
+    yield _expect(
+        "column_quantile_values_to_be_between", "swapped", name, figures, quantile_ranges=terms
+    )
+
+
+def spreads_of(cells: pd.Series, sizes: pd.Series) -> dict[str, float]:
     low, high = cells[cells != 0].quantile([0.1, 0.9])
     return {"spread": _short(high - low), "log_spread": _short(np.log(sizes).std(ddof=0))}
 
@@ -98,57 +143,3 @@ def _spreads(cells: pd.Series, sizes: pd.Series) -> dict[str, float]:
 def is_edited(expectation: Expectation) -> bool:
     kwargs = {key: value for key, value in expectation["kwargs"].items() if key != "column"}
     return bool((expectation.get("meta") or {}).get("learned") != kwargs)
-
-
-def is_luck(expectation: Expectation, frame: pd.DataFrame) -> bool:
-    """Whether ordinary data could fail a learned expectation in this way."""
-    meta = expectation["meta"]
-    column = expectation["kwargs"].get("column")
-    cells = frame[column].dropna() if column in frame else pd.Series()
-    match meta.get("rule"):
-        case "blanks":
-            ordinary = min(1 - meta["filled"] + 0.1, 1)
-            return bool(stats.binom.sf(len(frame) - len(cells) - 1, len(frame), ordinary) > 0.002)
-        case "type":
-            return bool((~cells.isin(meta["learned"]["value_set"])).sum() == 1 < len(cells))
-        case "classes":
-            return not lost_classes(expectation, cells)
-        case "renamed":
-            # A new class is ordinary, unless an old one all but vanished as it came.
-            expected = np.array(meta["shares"]) * len(cells)
-            counts = cells.value_counts().reindex(meta["learned"]["value_set"], fill_value=0)
-            return not ((expected >= EXPECTED_CLASS_ROWS) & (counts < expected / 10)).any()
-        case "units":
-            return not _changed_units(
-                meta, frame[column.removesuffix(size_view(""))].dropna(), cells
-            )
-        case "drift":
-            middle = (meta["learned"]["min_value"] + meta["learned"]["max_value"]) / 2
-            error = meta["spread"] * np.sqrt(1 / max(len(cells), 1) + 1 / meta["rows"])
-            return not abs(cells.mean() - middle) > 4 * error
-    return False
-
-
-def lost_classes(expectation: Expectation, cells: pd.Series) -> list[Any]:
-    wanted = expectation["kwargs"]["value_set"]
-    present = set(cells.unique())
-    shares = [np.inf] * len(wanted) if is_edited(expectation) else expectation["meta"]["shares"]
-    return [
-        label
-        for label, share in zip(wanted, shares, strict=True)
-        if label not in present and share * len(cells) >= EXPECTED_CLASS_ROWS
-    ]
-
-
-def _changed_units(meta: dict[str, Any], cells: pd.Series, sizes: pd.Series) -> bool:
-    if sizes.empty:
-        return False
-    shift = np.log(sizes.median() / meta["median"])
-    # 1.25 is a median's standard error over a mean's.
-    if abs(shift) < 3.5 * 1.25 * meta["log_spread"] * np.sqrt(1 / len(sizes) + 1 / meta["rows"]):
-        return False
-    spread = _spreads(cells, sizes)["spread"]
-    if len(sizes) < 10 or not meta["spread"] or (not spread and meta["spread"] < meta["median"]):
-        return True
-    # New units stretch the spread as well; a season only moves the middle.
-    return bool(spread > 3 * meta["spread"] if shift > 0 else 0 < spread < meta["spread"] / 3)

@@ -10,6 +10,7 @@ from filelock import Timeout
 from foldwise.io.table import Table
 from foldwise.job import Job
 from foldwise.notes import progress
+from foldwise.runtime.disk import full_disk_named
 from foldwise.schema.dataset import Dataset
 from foldwise.workers.pool import workers_for
 from foldwise.workers.resumable import Workers
@@ -45,4 +46,7 @@ def started(job: Job, workspace: Workspace, unattended: bool = False) -> Iterato
                 raise
             progress.info(f"Waiting for another run of {job.name} to end.")
             stack.enter_context(lock)
-        yield Start(stack.enter_context(workers_for(job, workspace)), now, unattended)
+        workers = stack.enter_context(workers_for(job, workspace))
+        # Inside the workers' block, since their files are deleted as it ends.
+        with full_disk_named(workspace.root):
+            yield Start(workers, now, unattended)

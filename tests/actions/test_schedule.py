@@ -26,7 +26,7 @@ def job_file(name, cron, extra=""):
 
 def test_cron_follows_the_jobs_time_zone():
     job = Job(data="iris", cron="0 3 * * *", timezone="Asia/Shanghai")
-    assert next_times(job, datetime(2026, 1, 1, tzinfo=UTC), 1) == [
+    assert next_times(job, job.cron, datetime(2026, 1, 1, tzinfo=UTC), 1) == [
         datetime(2026, 1, 1, 19, tzinfo=UTC)
     ]
 

@@ -1,13 +1,15 @@
 """Every shortcut against the slow, plain scikit-learn way."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import amounts, compare, entry_of
+from support import amounts, contenders, entry_of, finish
 
-from foldwise.algorithms import ALGORITHMS
+from foldwise.algorithms import ALGORITHMS, HELPERS
 from foldwise.search.fitting import estimator_for
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -16,12 +18,13 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 SMALL = {
     "random_forest": {"n_estimators": [3, 10]},
     "extra_trees": {"n_estimators": [3, 10]},
+    "lightgbm": {"n_estimators": [3, 12]},
     "adaboost": {"n_estimators": [2, 4, 12]},
     "gradient_boosting": {"max_iter": [3, 12]},
 }
 
 
-CASES = [(name, task) for name, algorithm in ALGORITHMS.items() for task in algorithm.tasks]
+CASES = [(name, task) for name, one in ALGORITHMS.items() for task in one.tasks if name != "blend"]
 
 
 def table(task, coarse=False):
@@ -34,8 +37,16 @@ def only(name):
     return {"algorithms": [name], "grid": {name: SMALL[name]} if name in SMALL else {}}
 
 
-def check_against_grid_search(frame, name, task):
-    outcome = compare(frame, search="exhaustive", task=task, folds=3, **only(name))
+def check_against_grid_search(frame, name, task, **grid):
+    split, (*first, algorithm), job = contenders(
+        frame,
+        search="exhaustive",
+        task=task,
+        folds=3,
+        **only(name if name in ALGORITHMS else "knn"),
+    )
+    algorithm = HELPERS.get(name, algorithm)
+    outcome = finish(split, [*first, replace(algorithm, asked=algorithm.asked | grid)], job)
     entry = entry_of(outcome, name)
     data = outcome.data
     trials = entry.tuning.trials
@@ -58,3 +69,18 @@ def test_the_search_equals_grid_search(name, task):
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_one_neighbour_search_is_exact_when_distances_tie(task):
     check_against_grid_search(table(task, coarse=True), "knn", task)
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "grid"),
+    [
+        ("kernel_ridge", "classification", {}),
+        ("kernel_ridge", "regression", {}),
+        ("ridge", "regression", {"log_target": [False, True]}),
+        ("knn", "regression", {"log_target": [True], "p": [2]}),
+        ("lightgbm", "regression", {"trend": [True], "log_target": [False, True]}),
+    ],
+)
+def test_the_blends_variants_equal_grid_search(name, task, grid):
+    frame = table(task)
+    check_against_grid_search(frame.assign(y=frame["y"].abs()), name, task, **grid)

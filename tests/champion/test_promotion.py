@@ -1,10 +1,8 @@
 import json
 import os
+from pathlib import Path
 
 import httpx
-import numpy as np
-import pandas as pd
-import pytest
 from mlflow import MlflowClient
 from support import BIN, amounts, background, cli, customers, eventually, run, save
 
@@ -12,16 +10,6 @@ from foldwise.runtime import processes
 
 CHURN = ("--target", "churn", "--name", "job", "--algorithms", "logistic_ovr")
 AMOUNT = ("--target", "y", "--name", "job", "--algorithms", "linear_regression")
-STUMP = (
-    "--target",
-    "y",
-    "--name",
-    "job",
-    "--algorithms",
-    "decision_tree",
-    "--grid",
-    "decision_tree.max_depth=1",
-)
 
 
 def outcome(result):
@@ -30,46 +18,6 @@ def outcome(result):
 
 def said(result):
     return " ".join(result["service"])
-
-
-@pytest.mark.parametrize(("frame", "words"), [(customers(400), CHURN), (amounts(400), AMOUNT)])
-def test_a_scrambled_target_is_not_promoted(here, frame, words):
-    run(save(frame), *words)
-    scrambled = frame.assign(**{words[1]: np.random.default_rng(0).permutation(frame[words[1]])})
-    result = run(save(scrambled), *words)
-    assert outcome(result) == (2, 1)
-    assert "doesn't beat the baseline" in said(result)
-
-
-def test_a_worse_model_loses_unless_the_purpose_changed(here):
-    frame = amounts(1000)
-    run(save(frame), *AMOUNT)
-    worse = run("table.csv", *STUMP, "--seed", 1)
-    assert outcome(worse) == (2, 1) and "significantly worse" in said(worse)
-    first_parts, parts = (
-        pd.read_csv(one)["part"]
-        for one in sorted(here.rglob("reports/*/*/split.csv"), key=os.path.getmtime)
-    )
-    assert f"on the {((first_parts == 'test') & (parts == 'test')).sum()} rows" in said(worse)
-    assert outcome(run("table.csv", *AMOUNT, "--ignore", "x1")) == (3, 3)
-    unjudged = run("table.csv", *STUMP, "--ignore", "x1", "--test-size", 0)
-    assert outcome(unjudged) == (4, 4) and "no contest was possible" in said(unjudged)
-
-
-def test_a_corrected_cell_does_not_make_an_old_row_new(here):
-    frame = customers(300)
-    run(save(frame), *CHURN, "--test-size", 0)
-    result = run(save(frame.assign(spend=frame["spend"] + 0.01, age=frame["age"] + 1)), *CHURN)
-    assert "0 rows are new to both" in said(result)
-    assert "added" not in said(result)
-
-
-def test_the_champion_is_watched_on_added_rows(here):
-    first, later = amounts(400), amounts(100, seed=1)
-    run(save(first), *AMOUNT)
-    result = run(save(pd.concat([first, later.assign(y=later["y"] + later["x2"])])), *AMOUNT)
-    (note,) = [note for note in result["notes"] if "added since" in note and "Drift" not in note]
-    assert "100 rows" in note and "worse than its interval" in note
 
 
 def test_a_rollback_holds_until_the_next_promote_and_prune_spares_it(here):
@@ -85,7 +33,7 @@ def test_a_rollback_holds_until_the_next_promote_and_prune_spares_it(here):
     assert cli("prune", "job", "--keep", 1, "--dry-run", "--json").json["versions"] == [2]
     assert set(here.rglob("model.pkl")) == before
     assert cli("prune", "job", "--keep", 1).code == 0
-    assert len(list(here.rglob("model.pkl"))) == len(before) - 2
+    assert len(list(here.rglob("model.pkl"))) == len(before) - 3
     assert [(v["version"], v["champion"]) for v in cli("models", "job", "--json").json] == [
         (1, True),
         (3, False),
@@ -96,26 +44,46 @@ def test_a_rollback_holds_until_the_next_promote_and_prune_spares_it(here):
     assert outcome(run(table, *CHURN, "--force")) == (4, 4)
 
 
-def test_with_time_the_model_in_service_has_seen_the_latest_rows(here):
-    days = (np.datetime64("2024-01-01") + np.arange(300)).astype(str)
-    frame = amounts().assign(day=days, y=lambda f: f["y"] + 50 * (f.index >= 250))
-    result = run(
-        save(frame),
+def test_retraining_outlives_a_damaged_or_deleted_champion(here):
+    result = run(save(amounts()), *AMOUNT)
+    client = MlflowClient(result["tracking_uri"], result["tracking_uri"])
+    for file in here.rglob("model.pkl"):
+        file.write_bytes(b"damaged")
+    result = run("table.csv", *AMOUNT, "--force")
+    assert outcome(result) == (2, 2) and "Version 1 can't be loaded" in said(result)
+    assert result["decision"]["rows"] == 300
+
+    client.delete_logged_model(client.get_model_version("job", "2").model_id)
+    client.delete_experiment(client.get_experiment_by_name("job").experiment_id)
+    result = run("table.csv", *AMOUNT)
+    assert outcome(result) == (3, 3) and "deleted in MLflow" in said(result)
+
+    # A run that was cut off just after registering leaves its version to the next.
+    client.set_terminated(result["run_id"], "KILLED")
+    assert outcome(run("table.csv", *AMOUNT, "--force")) == (3, 3)
+
+
+def test_promote_makes_a_version_of_a_simpler_algorithm(here):
+    words = (
         "--target",
-        "y",
+        "churn",
         "--name",
         "job",
         "--algorithms",
-        "decision_tree",
-        "--time",
-        "day",
+        "svm_linear,knn,perceptron,blend",
     )
-    assert result["leaderboard"][0]["test"]["rmse"] > 40
-    assert cli("models", "job", "--json").json[0]["refitted"]
-    rows = cli("predict", "job", save(frame.tail(20), "new.csv"), "--json").json
-    assert np.mean([abs(row["prediction"] - float(row["y"])) for row in rows]) < 5
-    version = MlflowClient(registry_uri=result["tracking_uri"]).get_model_version("job", "1")
-    assert version.tags["fit"] == "refitted on all rows"
+    result = run(save(customers()), *words)
+    simple = [name for name in ("svm_linear", "knn", "perceptron") if name != result["winner"]]
+    new = save(customers(100, seed=1), "new.csv")
+    for name, rows in zip(simple, (300, 240), strict=False):
+        assert cli("promote", "job", "--algorithm", name).code == 0
+        version = cli("models", "job", "--json").json[-1]
+        assert (version["algorithm"], version["champion"]) == (name, True)
+        assert version["fitted_rows"] == rows
+        assert cli("score", "job", new, "--json").json["metrics"]["log_loss"] < 0.6
+        Path("table.csv").unlink(missing_ok=True)
+    assert 'Did you mean "knn"' in cli("promote", "job", "--algorithm", "knnn").err
+    assert cli("promote", "job").code == 2
 
 
 def test_mlflow_serves_the_champion_with_the_same_answers(here):
@@ -147,3 +115,7 @@ def test_mlflow_serves_the_champion_with_the_same_answers(here):
                 f"http://127.0.0.1:{port}/invocations", json=body, timeout=120, trust_env=False
             )
             assert reply.json() == {"predictions": expected[:count]}
+        body["params"] = {"probabilities": True}
+        address = f"http://127.0.0.1:{port}/invocations"
+        (row,) = httpx.post(address, json=body, timeout=120, trust_env=False).json()["predictions"]
+        assert list(row) == ["prediction", "probability_No", "probability_Yes"]

@@ -65,6 +65,6 @@ def test_a_job_file_is_relative_to_itself_and_options_override_it(here):
 
 def test_algorithms_are_listed_with_their_grids():
     listed = {entry["name"]: entry for entry in cli("algorithms", "--json").json}
-    assert len(listed) == 22
+    assert len(listed) == 24
     assert {"n_components", "solver", "p"} <= set(listed["pca_knn"]["keys"])
     assert "n_neighbors=" in cli("algorithms").out

@@ -68,3 +68,25 @@ def test_one_ruined_fold_does_not_make_a_tie():
         "polynomial",
     ]
     assert outcome.ranking.tied == {"decision_tree"}
+
+
+def test_real_signal_is_seldom_missed_and_noise_seldom_claimed():
+    names = ["linear_regression", "ridge", "knn"]
+    tables = [amounts(60, seed, noise=10**0.5) for seed in range(20)]  # R² is 0.5
+
+    def claims(frames):
+        outcomes = (compare(frame, algorithms=names, grid={"knn": {"p": 2}}) for frame in frames)
+        return sum(outcome.ranking.beats_baseline for outcome in outcomes)
+
+    assert claims(tables) >= 18
+    assert claims(table.assign(y=np.roll(table["y"], 1)) for table in tables) <= 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_ties_are_the_top_of_the_leaderboard_and_close(seed):
+    frame = amounts(120, seed, noise=1).assign(x2=lambda f: np.exp(3 * f["x2"]))
+    names = ["linear_regression", "polynomial", "ridge", "knn", "decision_tree", "svm_rbf"]
+    ranking = compare(frame, algorithms=names).ranking
+    tied = ranking.entries[: len(ranking.tied)]
+    assert {entry.name for entry in tied} == ranking.tied
+    assert tied[-1].cv["rmse"] <= 1.25 * ranking.winner.cv["rmse"]

@@ -39,7 +39,7 @@ def test_a_flows_record_holds_no_password_and_no_table():
 
     parameters = {"source": "postgresql://me:tr0ub4dor@db/shop", "options": {"a": amounts()}}
     assert train.serialize_parameters(parameters) == {
-        "source": "postgresql://me:***@db/shop",
+        "source": "<database URL>",
         "options": {"a": "<DataFrame>"},
     }
 

@@ -74,6 +74,7 @@ def test_the_stages_are_chained_in_prefect(here):
         "train knn",
         "evaluate knn",
         "rank",
+        "finish",
         "challenge",
         "register",
         "report",

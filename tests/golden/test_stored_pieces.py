@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from foldwise.errors import InputError
-from foldwise.io.reading import from_frame
+from foldwise.io.table import from_frame
 from foldwise.schema.hashes import row_hashes
 from foldwise.validation.gate import check
 from foldwise.validation.suite import Suite

@@ -14,6 +14,7 @@ MESSAGES = pd.read_csv(ROOT / "data" / "messages.csv")
 SMALL = {
     "random_forest": {"n_estimators": [3, 10]},
     "extra_trees": {"n_estimators": [3, 10]},
+    "lightgbm": {"n_estimators": [3, 12]},
     "adaboost": {"n_estimators": [2, 4, 12]},
     "gradient_boosting": {"max_iter": [3, 12]},
 }

@@ -1,9 +1,9 @@
 """Real processes, really stopped."""
 
 import re
-import resource
 import signal
 import sqlite3
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -22,11 +22,15 @@ from support import (
     background,
     cli,
     eventually,
+    needs_mounts,
     run,
     save,
     scores,
     shell,
+    with_mounts,
 )
+
+from foldwise.workspace import replacing
 
 QUICK = ("--target", "y", "--name", "job", "--algorithms", "ridge")
 
@@ -93,20 +97,27 @@ def test_a_stopped_run_loses_nothing_and_resumes(here, uninterrupted, stop):
             ).fetchall()
 
 
-def test_a_full_disk_is_a_clear_error_and_the_champion_lives(here):
-    run(save(amounts(1500)), *QUICK)
-    answers = cli("predict", "job", "table.csv").out
-
-    def no_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
-
-    reply = shell("run", "table.csv", *SLOW, preexec_fn=no_room)
-    assert (
-        reply.code == 1 and "can't be read or written" in reply.err and "Traceback" not in reply.err
+@needs_mounts
+def test_a_full_disk_is_named_and_the_champion_lives(here):
+    run(save(amounts(1500)), *QUICK, "--workspace", "first")
+    answers = cli("predict", "job", "table.csv", "--workspace", "first").out
+    script = (
+        "mkdir small && mount -t tmpfs -o size=12m none small && cp -r first/. small; "
+        f"$0 run table.csv {' '.join(SLOW)} --workspace small > log 2>&1; echo $? >> log; "
+        "$0 predict job table.csv --workspace small"
     )
-    assert cli("predict", "job", "table.csv").out == answers
-    assert "RUNNING" not in statuses(here)
-    assert run("table.csv", *SLOW)["version"] == 2
+    assert with_mounts(script).out == answers
+    *_, error, code = Path("log").read_text().splitlines()
+    assert code == "1" and error.startswith(f"Error: The disk that holds {here / 'small'} is full")
+
+
+def test_a_killed_writers_draft_is_cleared_away(folder):
+    script = "import os, pathlib, foldwise.workspace as w\nwith w.replacing(pathlib.Path('a')) as d: d.touch(); os._exit(1)"
+    shell("-c", script, program=sys.executable)
+    assert len(list(folder.iterdir())) == 1
+    with replacing(Path("b")) as draft:
+        draft.touch()
+    assert [path.name for path in folder.iterdir()] == ["b"]
 
 
 def test_runs_started_together_in_a_fresh_workspace_all_succeed(here):

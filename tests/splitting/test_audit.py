@@ -65,3 +65,33 @@ def test_repeated_rows_do_not_make_every_column_a_copy_of_a_numeric_target():
     data = audited(pd.concat([amounts(100)] * 3, ignore_index=True)).data
     assert set(data.roles.values()) == {"number", "target"}
     assert len(data.notes) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_monotone_copies_are_leaks_and_near_copies_are_named(seed):
+    random = np.random.default_rng(seed)
+    frame = amounts(seed=seed, noise=3).assign(y=lambda f: np.exp(f["y"] / 3).round(3))
+    assert roles(frame.assign(log=np.log(frame["y"]).round(2)))["log"] == "leak"
+    near = (frame["y"] * random.normal(1, 0.05, 300)).mask(random.random(300) < 0.05)
+    assert '"near" alone predicts' in notes(frame.assign(near=near))
+
+
+def test_text_that_holds_the_label_is_named_and_text_for_one_class_is_a_leak():
+    frame = noise()
+    words = np.random.default_rng(0).choice(["call", "mail", "late", "again", "fee"], (300, 4))
+    remarks = pd.Series(map(" ".join, words))
+    told = remarks + frame["y"].map({"a": " stayed", "b": " cancelled"})
+    assert '"note" alone predicts the target almost perfectly, by words' in notes(
+        frame.assign(note=told)
+    )
+    assert roles(frame.assign(note=remarks.where(frame["y"] == "b")))["note"] == "leak"
+    assert "predicts" not in notes(frame.assign(note=remarks))
+
+
+def test_the_verdict_points_at_a_leak_that_is_not_exact():
+    is_off = np.random.default_rng(0).random(600) < 0.03
+    frame = noise(600).assign(copy=lambda f: (f["y"] == "a") ^ is_off)
+    assert '"copy" alone carries' in said(compare(frame, algorithms=["logistic_ovr"]).verdict)
+    frame = amounts(600).round(2).assign(y=lambda f: f["x0"] + f["x2"] + is_off * f["y"])
+    assert 'combination of "x0", "x2"' in said(compare(frame, algorithms=["ridge"]).verdict)
+    assert "alone" not in said(compare(amounts(noise=0.1), algorithms=["ridge"]).verdict)

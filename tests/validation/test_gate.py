@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from support import cli, customers, prepared, run, save, table_of
 
-from foldwise.io.reading import from_frame
+from foldwise.io.table import from_frame
 from foldwise.validation.gate import check
 from foldwise.validation.suite import Suite
 
@@ -40,6 +40,8 @@ BREAKS = {
         "churn",
         "the classes",
     ),
+    "zeros": (lambda f: f.assign(age=0), "age", "values that vary"),
+    "other levels": (lambda f: f.assign(plan=f["plan"] + "-2"), "plan", "known levels"),
     "class": (lambda f: f.assign(churn="No"), "churn", 'the class "yes"'),
 }
 
@@ -49,7 +51,8 @@ BREAKS = {
 def test_broken_data_is_named_even_in_one_night_of_a_big_file(tmp_path, name, rows):
     spoil, column, expected = BREAKS[name]
     then = spoil(FIRST) if rows == "all" else pd.concat([FIRST, spoil(NIGHT)], ignore_index=True)
-    (failure,) = gate(FIRST, then, tmp_path).failures
+    failure, *others = gate(FIRST, then, tmp_path).failures
+    assert {one.column for one in others} <= {column}
     assert failure.column == column and expected in failure.expected
     assert failure.rows == rows
 
@@ -129,3 +132,37 @@ def test_the_gate_stops_a_run_and_keeps_edits_until_relearned(here):
     path.write_text("{")
     reply = cli("run", "table.csv", *WORDS)
     assert reply.code == 2 and "churn.json" in reply.err
+
+
+def test_two_number_columns_that_swap_places_are_named_but_drift_in_both_is_not(tmp_path):
+    first = FIRST.assign(visits=np.random.default_rng(0).poisson(30, 1000))
+    failures = gate(
+        first, first.assign(age=first["visits"], visits=first["age"]), tmp_path
+    ).failures
+    assert [(one.column, one.rule) for one in failures] == [
+        ("age", "swapped"),
+        ("visits", "swapped"),
+    ]
+    assert '"visits"' in failures[0].found
+    assert (
+        gate(
+            first, first.assign(age=first["age"] - 15, visits=first["visits"] + 15), tmp_path
+        ).failures
+        == []
+    )
+
+
+def test_a_season_or_a_segment_is_no_break(tmp_path):
+    first = FIRST.assign(
+        quarter=[f"q{n // 250}" for n in range(1000)], rate=np.arange(1000) // 50 / 7
+    )
+    night = NIGHT.assign(quarter="q4", rate=1.5, plan="pro")
+    assert gate(first, pd.concat([first, night], ignore_index=True), tmp_path).failures == []
+
+
+@pytest.mark.parametrize("name", [*BREAKS, "none"])
+def test_screening_changes_no_verdict(name):
+    suite = Suite.learn("job", prepared(FIRST, "churn"))
+    table = from_frame(BREAKS[name][0](NIGHT) if name in BREAKS else NIGHT, "night")
+    screened, plain = (check(suite, table, screened=way) for way in (True, False))
+    assert (screened.failures, screened.drift) == (plain.failures, plain.drift)

@@ -1,0 +1,1 @@
+"""Predictions for new rows: the gate, the answers, their reasons, and the score to expect."""
