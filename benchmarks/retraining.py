@@ -1,6 +1,6 @@
 """A seeded simulation of unattended retraining: python retraining.py [BIKE_DAY_CSV]
 
-Twenty jobs run for fifty nights each. With the file, it instead replays bike rentals month by month.
+Twenty jobs run for fifty nights each. With the file, it replays bike rentals by month instead.
 """
 
 import sys
@@ -124,9 +124,7 @@ def main() -> None:
     for kind in ("good", "broken", "junk"):
         print_row(kind, counts[kind], counts[f"{kind} stopped"], counts[f"{kind} promoted"])
     ratios = errors["served"] / errors[["always", "never"]].min(axis=1)
-    print(
-        f"\nError over the better simple policy's: mean {ratios.mean():.3f}, worst {ratios.max():.3f}"
-    )
+    print(f"\nOver the better simple policy: mean {ratios.mean():.3f}, worst {ratios.max():.3f}")
 
 
 if __name__ == "__main__":

@@ -26,8 +26,9 @@ from foldwise.runtime.flow_runs import described_flow, whole
 from foldwise.scoring.metrics import Metric
 from foldwise.search.budget import Budget, waves
 from foldwise.search.folds import Folds
-from foldwise.tasks.bookkeeping import announce, failures_recorded, fingerprint_of, log_data
+from foldwise.tasks.bookkeeping import announce, failures_recorded, log_data
 from foldwise.tasks.data import require
+from foldwise.tracking.previous import fingerprint_of
 from foldwise.tracking.reader import explained
 from foldwise.tracking.recording import parent_run
 from foldwise.tracking.registry import Registry
@@ -73,7 +74,7 @@ def run_stages(job: Job, workspace: Workspace, start: Start) -> Result:
         metric = metric_of(data, job.metric, job.positive, job.miss_cost)
         algorithms = algorithms_for(job, data.task)
         digest = data.digest()
-        fingerprint = fingerprint_of(job, digest, algorithms)
+        fingerprint = fingerprint_of(job, digest, [one.digest for one in algorithms if one.is_own])
         if not (job.force or job.relearn) and (
             result := tasks.previous_result(registry, fingerprint)
         ):

@@ -1,7 +1,5 @@
 """What the main flow says and records between its stages."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -17,15 +15,7 @@ from foldwise.splitting.split import Split
 from foldwise.tracking.recording import Run, parent_run
 from foldwise.tracking.store import Store
 from foldwise.validation.gate import GateError
-from foldwise.workers.resumable import code_digest
 from foldwise.workspace import replacing
-
-
-def fingerprint_of(job: Job, data_digest: str, algorithms: Sequence[Algorithm]) -> str:
-    """Changes with the data, the options and the code, that of users' estimators included."""
-    own = [algorithm.digest for algorithm in algorithms if algorithm.is_own]
-    described = json.dumps([data_digest, job.recipe(), code_digest(), own], sort_keys=True)
-    return hashlib.sha256(described.encode()).hexdigest()[:32]
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from foldwise.io.sources import read_whole
 from foldwise.io.table import Table
 from foldwise.job import ColumnOptions, SplitOptions, checked
 from foldwise.notes import progress
-from foldwise.predictor.columns import name_key
 from foldwise.predictor.schema import Schema
 from foldwise.python_jobs import job_for
 from foldwise.schema import preparing
@@ -19,7 +18,7 @@ from foldwise.schema.dataset import Dataset
 from foldwise.splitting.audit import audit
 from foldwise.splitting.split import Split, split_rows
 from foldwise.tasks.stage import stage
-from foldwise.validation.gate import Checked, Validation, check
+from foldwise.validation.gate import Checked, Validation, check, excused_by
 from foldwise.validation.suite import Suite
 
 
@@ -90,10 +89,8 @@ def require(
 ) -> Validation:
     """Checks prepared data, or a table too broken to prepare, and raises if it fails."""
     suite = Suite.load(path)
-    keys = set(map(name_key, ignored))
-    excused = [column.name for column in suite.schema.columns if name_key(column.name) in keys]
     cells = source.typed if isinstance(source, Dataset) else source
-    validation = check(suite, cells, excused, accepted_rows)
+    validation = check(suite, cells, excused_by(ignored, suite), accepted_rows)
     if validation.failures:
         raise validation.error(path)
     progress.info(f"The data meets the {validation.checked} expectations in {path.name}.")

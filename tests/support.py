@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pandas as pd
 import psutil
@@ -227,3 +229,26 @@ needs_mounts = pytest.mark.skipif(
     not shutil.which("unshare") or with_mounts("mount -t tmpfs none /mnt").code != 0,
     reason="this system lets no test mount a file system of its own",
 )
+
+
+class Deployments:
+    """Those of the `foldwise schedule` that writes to the file `log`."""
+
+    def __init__(self, log):
+        eventually(lambda: "Ctrl-C" in Path(log).read_text())
+        self.url = re.search(r"Prefect: (\S+)", Path(log).read_text())[1] + "/api"
+
+    def post(self, path, **body):
+        return httpx.post(f"{self.url}/{path}", json=body, trust_env=False, timeout=60).json()
+
+    def deployment(self, name, flow="foldwise"):
+        names = {"deployments": {"name": {"any_": [name]}}, "flows": {"name": {"any_": [flow]}}}
+        return self.post("deployments/filter", **names)[0]
+
+    def start(self, name, flow="foldwise"):
+        """What the Run button does."""
+        self.post(f"deployments/{self.deployment(name, flow)['id']}/create_flow_run")
+
+    def states(self, name, *kinds):
+        runs = self.post("flow_runs/filter", deployments={"name": {"any_": [name]}})
+        return [run["state"] for run in runs if run["state_type"] in kinds]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from foldwise.actions.preflight import check_batch, check_data, check_job
+from foldwise.actions.preflight import check_batch, check_data, check_job, check_options
 from foldwise.errors import RunError, one_line
 from foldwise.job import Job
 from foldwise.notes import progress
@@ -16,6 +16,7 @@ from foldwise.runtime import processes
 from foldwise.runtime.disk import full_disk_named
 from foldwise.runtime.server import Server, prefect_server
 from foldwise.runtime.startup import check_server
+from foldwise.workers import nursery
 from foldwise.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -31,12 +32,26 @@ def launch(job: Job, workspace: Workspace) -> Result:
     progress.debug("Checking the options")
     table = check_job(job, workspace)
     check_server("MLFLOW_TRACKING_URI")
+    data = None
+    if workspace.suite_in_force(job.name, job.relearn) and not job.force:
+        from foldwise.actions.unchanged import look_for_changes
+
+        look = look_for_changes(job, workspace, table)
+        if look.result:
+            seconds = {"total": round(time.monotonic() - launched, 3), "search": 0.0}
+            return replace(look.result, seconds=seconds)
+        table = look.table
+        data = look.data
+    if job.cluster is None:
+        nursery.warm_up()
+    if job.algorithms or job.grid or job.metric:
+        check_options(job)
     progress.debug("Starting")
     with full_disk_named(workspace.root), prefect_server(workspace) as server:
         from foldwise.workers.start import started
 
         with started(job, workspace) as start:
-            data = check_data(job, workspace, table)
+            data = data or check_data(job, workspace, table)
             start = replace(start, time=launched, table=table, data=data)
             from foldwise.flows import train
 

@@ -19,7 +19,7 @@ _SETTLED_SECONDS = 1
 
 
 def check_job(job: Job, workspace: Workspace) -> Table:
-    """Checks the options against the table, and returns it; of a long text file, only its head."""
+    """Finds the options' columns in the table, and returns it; of a long file, only its head."""
     if job.file and not job.file.is_file():
         raise missing_file(job.file)
     from foldwise.io.sources import read_source
@@ -31,7 +31,6 @@ def check_job(job: Job, workspace: Workspace) -> Table:
     except InputError:
         if not _gate_will_tell(job, workspace, table):
             raise
-    check_options(job)
     return table
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from sklearn.ensemble import (
     AdaBoostClassifier,
     AdaBoostRegressor,
@@ -15,6 +16,9 @@ from foldwise.algorithms.declaration import Algorithm, Grid, Problem, Setting, w
 from foldwise.algorithms.linear_classifiers import rows_by_classes
 from foldwise.algorithms.trees import first_trees
 from foldwise.predictor.predictions import Predictions, class_scores, in_chunks
+
+_PATIENCE = 40  # steps for which the loss may fail to fall
+_PATIENCE_FOR_CLASSES = 15
 
 
 def _adaboost(setting: Setting, problem: Problem) -> Any:
@@ -52,11 +56,24 @@ def _booster_grid(problem: Problem) -> Grid:
 
 
 def _stages(
-    algorithm: Algorithm, path: Sequence[Setting], problem: Problem, X: Any, y: Any, held_out: Any
-) -> Iterable[Predictions]:
-    """The longest fit passes through every shorter one."""
+    algorithm: Algorithm,
+    path: Sequence[Setting],
+    problem: Problem,
+    X: Any,
+    y: Any,
+    held_out: Any,
+    truth: Any = None,
+) -> list[Predictions]:
+    """The longest fit passes through every shorter one. Given the `truth`, it may stop early."""
     steps = [setting["max_iter"] for setting in path]
-    model = algorithm.build(path[steps.index(max(steps))], problem).fit(X, y)
+    model = algorithm.build(path[steps.index(max(steps))], problem)
+    if truth is None or model.early_stopping or (problem.n_classes and not np.isin(truth, y).all()):
+        model.fit(X, y)
+    else:
+        patience = _PATIENCE_FOR_CLASSES if problem.n_classes > 2 else _PATIENCE
+        model.set_params(early_stopping=True, n_iter_no_change=patience)
+        model.fit(X, y, X_val=held_out, y_val=truth)
+        steps = [step for step in steps if step <= model.n_iter_] or steps[:1]
     staged = model.staged_predict_proba if problem.n_classes else model.staged_predict
 
     def predict(rows: Any) -> Iterable[Predictions]:
@@ -81,7 +98,9 @@ ADABOOST = Algorithm(
     shared=("n_estimators",),
     sweep=first_trees,
     most_rows=_adaboost_rows,
+    has_free_path=True,
     simpler_is_faster=True,
+    most_survivors=(2, 1),
     cost=4,
     complexity="n_estimators",
 )
@@ -93,8 +112,11 @@ GRADIENT_BOOSTING = Algorithm(
     view="dense",
     shared=("max_iter",),
     sweep=_stages,
+    pilot=_stages,
     most_rows=rows_by_classes,
+    has_free_path=True,
     simpler_is_faster=True,
+    most_survivors=(2, 1),
     cost=3,
     promising=True,
     complexity="max_iter",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from foldwise.predictor.predictions import Predictions, predictions_of
 
 Setting = dict[str, Any]
 Grid = Mapping[str, Sequence[GridValue]]
+Beyond = Literal["flat", "straight", "curved"]  # how answers go on past the training rows
 CLASSES: tuple[Task, ...] = ("classification",)
 NUMBERS: tuple[Task, ...] = ("regression",)
 
@@ -76,6 +77,7 @@ class Algorithm:
     build: Callable[[Setting, Problem], Any]
     default_grid: Callable[[Problem], Grid] | None = None
     tasks: tuple[Task, ...] = CLASSES + NUMBERS
+    beyond: Beyond = "flat"
 
     # What it is fitted on.
     view: View = "scaled"
@@ -101,7 +103,10 @@ class Algorithm:
     cost: int = 1  # 1 (least) to 5; the dear start first, so that none is left running alone
     promising: bool = False  # under a budget the cheap go first, and these with them
     simpler_is_faster: bool = False  # if it can't win, it keeps only its simplest good setting
-    most_survivors: int | None = None  # of its settings, after a round
+    most_survivors: tuple[int, int] | None = None  # fits a fold, after the first round and later
+    has_free_path: bool = False  # one fit answers all of a path's settings
+    needs_all_rows: bool = False  # a sample says little about how it will do
+    sample: int | None = None  # the rows that the race has held it to
     erratic: bool = False  # one far-out row can ruin a fold, so no setting is dropped early
 
     # Only for a user's own estimator.
@@ -110,6 +115,11 @@ class Algorithm:
     @property
     def is_own(self) -> bool:
         return bool(self.digest)
+
+    @property
+    def is_dear(self) -> bool:
+        """Whether the race first tries it on a sample."""
+        return self.most_survivors is not None and not self.needs_all_rows
 
     def grid(self, problem: Problem) -> dict[str, list[GridValue]]:
         """Each key's values, simplest first."""
@@ -155,8 +165,20 @@ class Algorithm:
             return None
         return self.skip(problem)
 
+    def goes_beyond(self, setting: Setting) -> Beyond:
+        """How a regressor's answers go on past the training rows, with that setting."""
+        beyond = self.beyond
+        if beyond == "flat" and (setting.get("trend") or setting.get("linear_tree")):
+            beyond = "straight"
+        is_bent = setting.get("degree", 1) != 1 or setting.get(LOG_TARGET)
+        return "curved" if beyond == "straight" and is_bent else beyond
+
+    def path_of(self, setting: Setting) -> str:
+        """Equal for settings that share their work."""
+        return repr(without(setting, *self.shared))
+
     def rows_allowed(self, problem: Problem) -> int | None:
-        limits = [self.most_rows and self.most_rows(problem), problem.most_rows]
+        limits = [self.most_rows and self.most_rows(problem), problem.most_rows, self.sample]
         return min(filter(None, limits), default=None)
 
 

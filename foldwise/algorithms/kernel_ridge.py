@@ -60,6 +60,6 @@ KERNEL_RIDGE = Algorithm(
     variants=_variants,
     shared=("smooth", "alpha"),
     sweep=_one_distance_matrix,
-    most_survivors=2,
+    most_survivors=(2, 1),
     cost=4,
 )

@@ -19,9 +19,10 @@ _REMEDIES = {
     "win32": "winget install Microsoft.VCRedist.2015+.x64",
     "linux": "apt-get install libgomp1",
 }
-_STEPS = [25, 50, 100, 150, 200, 300, 400, 600, 800]
+_STEPS = [25, 50, 100, 150, 200, 300, 400, 600, 1000]
 _STEPS_FOR_CLASSES = [10, 25, 50, 75, 100, 150]  # each step grows a tree for every class
-_PATIENCE = 2  # in first steps: how long the loss may fail to fall
+_PATIENCE = 100  # steps for which the loss may fail to fall
+_PATIENCE_FOR_CLASSES = 20
 # LightGBM takes these as further keywords.
 _EXTRA_KEYS = ("extra_trees", "linear_tree", "linear_lambda", "max_bin", "path_smooth", "trend")
 
@@ -111,7 +112,7 @@ def _stages(
         model.fit(X, y)
     else:
         known = np.isin(truth, y) if problem.n_classes else slice(None)
-        patience = _PATIENCE * (_STEPS_FOR_CLASSES if problem.n_classes > 2 else _STEPS)[0]
+        patience = _PATIENCE_FOR_CLASSES if problem.n_classes > 2 else _PATIENCE
         watched = [(held_out[known], (truth - trend)[known])]
         stopping = early_stopping(patience, verbose=False)
         best = model.fit(X, y, eval_set=watched, callbacks=[stopping]).best_iteration_
@@ -146,5 +147,7 @@ LIGHTGBM = Algorithm(
     pilot=_stages,
     cost=3,
     promising=True,
-    simpler_is_faster=True,
+    needs_all_rows=True,
+    has_free_path=True,
+    most_survivors=(4, 2),
 )

@@ -76,6 +76,7 @@ LOGISTIC_OVO = Algorithm(
     CLASSES,
     most_rows=rows_by_classes,
     skip=_skip_pairs,
+    most_survivors=(2, 1),
     cost=3,
     complexity="C",
 )

@@ -145,7 +145,12 @@ def _descent_rows(problem: Problem) -> int:
 
 
 LINEAR_REGRESSION = Algorithm(
-    "linear_regression", "Least squares", _least_squares, tasks=NUMBERS, scales_target=False
+    "linear_regression",
+    "Least squares",
+    _least_squares,
+    tasks=NUMBERS,
+    beyond="straight",
+    scales_target=False,
 )
 DESCENTS = tuple(
     Algorithm(
@@ -154,6 +159,7 @@ DESCENTS = tuple(
         partial(_descent, method),
         _descent_grid,
         NUMBERS,
+        beyond="straight",
         most_rows=_descent_rows,
         cost=3,
     )
@@ -169,6 +175,7 @@ POLYNOMIAL = Algorithm(
     _polynomial,
     _polynomial_grid,
     NUMBERS,
+    beyond="straight",
     extra_keys=("degree",),
     most_rows=_polynomial_rows,
     skip=_skip_wide,
@@ -184,6 +191,7 @@ RIDGE, LASSO = (
         build,
         partial(_penalty_grid, alphas),
         NUMBERS,
+        beyond="straight",
         extra_keys=("degree",),
         shared=("alpha",),
         sweep=_penalty_path,

@@ -53,6 +53,7 @@ def own_algorithm(name: str, estimator: Any) -> Algorithm:
         f"Your own {type(estimator).__name__}",
         partial(_build, packed.pickled),
         tasks=tasks.get(get_tags(estimator).estimator_type, CLASSES + NUMBERS),
+        beyond="straight",  # unknown, and so neither trusted as an anchor nor cut off
         view=_view_of(estimator),
         scales_target=False,
         extra_keys=tuple(estimator.get_params()),

@@ -83,7 +83,9 @@ RANDOM_FOREST, EXTRA_TREES = (
         shared=("n_estimators",),
         sweep=first_trees,
         most_rows=_forest_rows,
+        has_free_path=True,
         simpler_is_faster=True,
+        most_survivors=(2, 1),
         cost=4,
         complexity="min_samples_leaf",
     )

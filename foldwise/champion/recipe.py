@@ -29,7 +29,7 @@ def recipe_predictions(folds: Folds, champion: Champion, metric: Metric) -> Pred
         return None
     folds = replace(ready_for(folds, algorithms), budget=None)
     tunings = tune_all(folds, [enter(folds, one, metric, "exhaustive") for one in algorithms])
-    if not (candidates := candidates_of(tunings)):
+    if not (candidates := candidates_of(tunings, folds.split.forward)):
         return None
     split = folds.split
     y = split.data.y[split.validated]

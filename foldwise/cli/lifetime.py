@@ -1,5 +1,6 @@
 """How a command ends: with one clear message and the right exit code, whatever happens."""
 
+import gc
 import io
 import os
 import signal
@@ -63,6 +64,8 @@ def run_command(command: Callable[[], object]) -> NoReturn:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, _stop)
+    # Importing makes millions of objects, none of them garbage, and Python would scan them often.
+    gc.set_threshold(200_000, 50, 100)
     code = 0
     try:
         code = _exit_code(command)

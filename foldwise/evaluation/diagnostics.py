@@ -24,6 +24,8 @@ _CURVE_ROWS = 8000
 _BOOTSTRAP_ROWS = 2000
 _BOOTSTRAPS = 8
 _OWN_ROWS = 400
+_FORESTS = ("random_forest", "extra_trees")
+_FOREST_TREES = 30  # enough for the shape of a curve
 _GRACE_SECONDS = 12
 
 
@@ -76,7 +78,10 @@ def _refit(
 
 
 def _refit_call(folds: Folds, entry: Entry, fold: int, size: int, draw: int | None) -> Call:
-    arguments = (entry.setting, folds.problem, size, draw)
+    setting = entry.setting
+    if entry.name in _FORESTS:
+        setting = setting | {"n_estimators": min(setting["n_estimators"], _FOREST_TREES)}
+    arguments = (setting, folds.problem, size, draw)
     return folds.call(_refit, fold, entry.algorithm, (entry.setting, size, draw), *arguments)
 
 

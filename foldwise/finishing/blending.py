@@ -63,10 +63,10 @@ def blend(
 
 
 def finished(folds: Folds, entry: Entry, metric: Metric) -> Entry:
-    """The entry with calibrated probabilities and a threshold. Numbers need neither."""
+    """The entry with calibrated probabilities and a threshold. Numbers need at most bounds."""
     if entry.members or entry.status != "ok":
         return entry
-    if not folds.data.labels:
+    if not folds.data.labels and entry.algorithm.beyond != "curved":
         return replace(entry, members=((1.0, entry),))
     tuning = replace(entry.tuning, metric=metric)
     done = _finished(folds, tuning, [entry], _learned(folds, [entry], metric))
@@ -81,19 +81,27 @@ def weights_by_algorithm(members: Iterable[tuple[str, float]]) -> dict[str, floa
     return {name: weights[name] for name in sorted(weights, key=lambda name: -weights[name])}
 
 
-def candidates_of(tunings: Iterable[Tuning]) -> list[Candidate]:
-    """Those that have out-of-fold predictions."""
+def candidates_of(tunings: Iterable[Tuning], forward: bool) -> list[Candidate]:
+    """Those that have out-of-fold predictions. Under --time, all may follow a trend."""
     return [
-        Candidate(tuning.out_of_fold, bool(tuning.setting.get(LOG_TARGET)))
+        Candidate(
+            tuning.out_of_fold,
+            bool(tuning.setting.get(LOG_TARGET)),
+            "straight" if forward else tuning.algorithm.goes_beyond(tuning.setting),
+        )
         for tuning in tunings
         if tuning.out_of_fold
     ]
 
 
+def _as_candidates(folds: Folds, entries: Sequence[Entry]) -> list[Candidate]:
+    return candidates_of([entry.tuning for entry in entries], folds.split.forward)
+
+
 def _learned(folds: Folds, candidates: Sequence[Entry], metric: Metric) -> Learned:
     with quietly():
         return learn(
-            candidates_of(one.tuning for one in candidates),
+            _as_candidates(folds, candidates),
             folds.data.y[folds.split.validated],
             metric,
         )
@@ -135,9 +143,7 @@ def _scored_honestly(
     metric = tuning.metric
     y = split.data.y[split.validated]
     fold_of_row = split.fold_of_validated
-    honest = honest_predictions(
-        candidates_of(one.tuning for one in candidates), y, fold_of_row, metric
-    )
+    honest = honest_predictions(_as_candidates(folds, candidates), y, fold_of_row, metric)
     predicted = {}
     scores = {}
     for fold in range(len(split.folds)):

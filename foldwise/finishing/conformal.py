@@ -7,7 +7,7 @@ from foldwise.predictor.spread import Spread
 
 MOST_ROWS = 6000
 _FEWEST_ROWS = 80  # for a forest; with fewer, all intervals are equally wide
-_TREES = 40
+_TREES = 80
 _FEWEST_IN_LEAF = 12
 _MOST_LEAVES = 60
 _MOST_TRIED_COLUMNS = 40
@@ -24,9 +24,10 @@ def fit_spread(matrix: np.ndarray, predictions: np.ndarray, y: np.ndarray, seed:
     inputs = Spread.inputs(matrix, predictions)
     forest = ExtraTreesRegressor(
         _TREES,
-        min_samples_leaf=max(_FEWEST_IN_LEAF, len(y) // _MOST_LEAVES),
+        min_samples_leaf=max(_FEWEST_IN_LEAF, len(y) // (2 * _MOST_LEAVES)),
         max_features=min(inputs.shape[1], _MOST_TRIED_COLUMNS),
         bootstrap=True,
+        max_samples=len(y) // 2,  # most trees then leave a row out
         oob_score=True,
         random_state=seed,
     ).fit(inputs, errors)

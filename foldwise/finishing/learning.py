@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldwise.algorithms.declaration import Beyond
 from foldwise.finishing.calibration import calibrate
 from foldwise.finishing.selection import greedy_weights
 from foldwise.finishing.threshold import leanings_for
@@ -15,6 +16,9 @@ from foldwise.scoring.metrics import Metric
 _MOST_CELLS = 100_000  # of rows times classes; more would change nothing but the time
 _FEWEST_SAMPLED_ROWS = 5000
 _OUTLYING = 3  # times the best candidate's RMSE
+_REACH = 0.1  # of the target's range: how far past it a curve may go
+_ANCHOR_WEIGHT = 0.2  # with less, the blend is in effect linear, and may extrapolate
+_USUAL_ROWS = 0.99
 _MOST_PARTS = 5  # more folds than this are scored a few at a time
 
 
@@ -24,6 +28,7 @@ class Candidate:
 
     predicted: Predictions
     is_on_log_scale: bool = False
+    beyond: Beyond = "straight"
 
 
 @dataclass(frozen=True)
@@ -91,10 +96,9 @@ def _log_losses(of_truth: np.ndarray) -> np.ndarray:
 
 
 def _for_numbers(candidates: Sequence[Candidate], y: np.ndarray, metric: Metric) -> Learned:
-    reach = float(np.ptp(y))
-    lowest = float(y.min()) - reach
-    bounds = (max(lowest, 0.0) if y.min() >= 0 else lowest, float(y.max()) + reach)
-    answers = np.clip([one.predicted.values for one in candidates], *bounds)
+    bounds = [_bounds(candidate, y) for candidate in candidates]
+    plain = NumberFinish((), (1.0,) * len(candidates), tuple(bounds))
+    answers = plain.answers([one.predicted for one in candidates])
     factors = np.ones(len(candidates))
     if metric.name not in ("mae", "rmsle"):
         for position, candidate in enumerate(candidates):
@@ -102,9 +106,25 @@ def _for_numbers(candidates: Sequence[Candidate], y: np.ndarray, metric: Metric)
                 factors[position] = y.sum() / answers[position].sum()
     answers *= factors[:, None]
     weights = greedy_weights(answers, _number_losses(answers, y, metric))
-    used = weights > 0
-    finish = NumberFinish(tuple(weights[used].tolist()), tuple(factors[used].tolist()), bounds)
-    return Learned(tuple(np.flatnonzero(used).tolist()), finish)
+    chosen = np.flatnonzero(weights).tolist()
+    finish = NumberFinish(
+        tuple(weights[chosen].tolist()),
+        tuple(factors[chosen].tolist()),
+        tuple(bounds[position] for position in chosen),
+    )
+    is_flat = np.array([candidates[position].beyond == "flat" for position in chosen])
+    if weights[chosen][is_flat].sum() >= _ANCHOR_WEIGHT - 1e-9:
+        gaps = np.abs(answers[chosen] - answers[chosen][is_flat].mean(axis=0))
+        tethers = np.where(is_flat, np.inf, np.quantile(gaps, _USUAL_ROWS, axis=1))
+        anchors = tuple(np.flatnonzero(is_flat).tolist())
+        finish = replace(finish, anchors=anchors, tethers=tuple(tethers.tolist()))
+    return Learned(tuple(chosen), finish)
+
+
+def _bounds(candidate: Candidate, y: np.ndarray) -> tuple[float, float]:
+    reach = _REACH * float(np.ptp(y)) if candidate.beyond == "curved" else np.inf
+    lowest = float(y.min()) - reach
+    return max(lowest, 0.0) if y.min() >= 0 else lowest, float(y.max()) + reach
 
 
 def _number_losses(

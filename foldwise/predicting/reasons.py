@@ -92,14 +92,14 @@ class _Probe:
         weights = np.full(len(rows), 0.5)
         changed = {}
         for place, column in enumerate(self.columns):
-            cells = self.values[column.name].array.take(rows)
+            cells = self.values[column.name].array.take(rows).copy()
             own = places == place
             if column.role == "text":
-                cells = cells.set_categories(cells.categories.union([""]))
+                cells = cells.set_categories(cells.categories.union([""])).copy()
                 cells[own] = ""
             elif column.role == "category":
                 levels, weights[own] = self._other_levels(column.name, cells[own], is_second[own])
-                cells = cells.set_categories(cells.categories.union(pd.unique(levels)))
+                cells = cells.set_categories(cells.categories.union(pd.unique(levels))).copy()
                 cells[own] = levels
             else:
                 middle, spread = self._typical(column)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow
+import pyarrow.compute
 
 from .dates import parse_dates
 from .numbers import parse_numbers
@@ -92,12 +94,31 @@ def holds_numbers(cells: pd.Series) -> bool:
     return bool(pd.api.types.is_any_real_numeric_dtype(cells.dtype))
 
 
+def plain_numbers(cells: pd.Series) -> np.ndarray | None:
+    """The values, if every cell is empty or a finite number as Python writes it. It is quick."""
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return None
+    texts = pyarrow.array(cells, from_pandas=True)
+    try:
+        texts = pyarrow.compute.if_else(pyarrow.compute.equal(texts, ""), None, texts)
+        numbers = texts.cast(pyarrow.float64())
+    except pyarrow.ArrowException:
+        return None
+    values = np.array(numbers.to_numpy(zero_copy_only=False))
+    return values if np.isfinite(values).sum() == len(values) - numbers.null_count else None
+
+
 def parse_column(cells: pd.Series, column: Column) -> np.ndarray | pd.Categorical:
     """Floats for numbers and dates (NaN if missing); a Categorical for the rest ("" if missing)."""
+    is_plain = column.role == "number" and column.decimal != "," and not column.missing
+    if is_plain and (plain := plain_numbers(cells)) is not None:
+        return plain
     if column.role == "number" and holds_numbers(cells):
         values = cells.to_numpy(dtype="float64", na_value=np.nan)
-        marks = parse_numbers(pd.Series(column.missing, dtype="str"))
-        return np.where(np.isfinite(values) & ~np.isin(values, marks), values, np.nan)
+        is_known = np.isfinite(values)
+        if column.missing:
+            is_known &= ~np.isin(values, parse_numbers(pd.Series(column.missing, dtype="str")))
+        return np.where(is_known, values, np.nan)
     return parse_texts(*distinct_cells(cells, column.missing), column)
 
 

@@ -72,17 +72,27 @@ class ClassFinish:
 
 @dataclass(frozen=True)
 class NumberFinish:
-    """A weighted mean, in which no member can stray without bound."""
+    """A weighted mean, in which one far-out row can't carry a member away."""
 
     weights: tuple[float, ...]
     factors: tuple[float, ...]  # a fit on a log scale finds the median, which lies below the mean
-    bounds: tuple[float, float]
+    bounds: tuple[tuple[float, float], ...]
+    # The members that never leave the training range, and how far each may differ from their mean.
+    anchors: tuple[int, ...] = ()
+    tethers: tuple[float, ...] = ()
 
     def __call__(self, parts: Sequence[Predictions]) -> Predictions:
-        total = np.zeros(len(parts[0].values))
-        for weight, factor, part in zip(self.weights, self.factors, parts, strict=True):
-            total += weight * factor * np.clip(part.values, *self.bounds)
-        return Predictions(total)
+        answers = self.answers(parts)
+        if self.anchors:
+            anchor = answers[list(self.anchors)].mean(axis=0)
+            tethers = np.array(self.tethers)[:, None]
+            answers = np.clip(answers, anchor - tethers, anchor + tethers)
+        return Predictions((np.array(self.weights)[:, None] * answers).sum(axis=0))
+
+    def answers(self, parts: Sequence[Predictions]) -> np.ndarray:
+        """A row for each member."""
+        members = zip(self.factors, self.bounds, parts, strict=True)
+        return np.array([factor * np.clip(part.values, *ends) for factor, ends, part in members])
 
 
 Finish = ClassFinish | NumberFinish

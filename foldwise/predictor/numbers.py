@@ -60,7 +60,9 @@ def parse_numbers(texts: pd.Series, decimal: str = ".", unit: str = "") -> np.nd
     plain = texts.str.fullmatch(PLAIN if decimal == "." else "[-+]?[0-9]+").to_numpy(bool)
     values = np.full(len(texts), np.nan)
     values[plain] = texts[plain].astype("float64")
-    dressed = ~plain
+    dressed = ~plain & (texts != "").to_numpy(bool)
+    if not dressed.any():
+        return np.where(np.isfinite(values), values, np.nan)
     dressed[dressed] = texts[dressed].str.fullmatch(WRITTEN.pattern).to_numpy(bool)
     values[dressed] = [parse_number(text, decimal, unit) for text in texts[dressed].tolist()]
     return np.where(np.isfinite(values), values, np.nan)

@@ -1,6 +1,7 @@
 """A workspace's Prefect server, on loopback. It ends when its last user has gone."""
 
 import asyncio
+import gc
 import os
 import sys
 import threading
@@ -50,6 +51,7 @@ def _migrate(workspace: Workspace, home: Path) -> None:
 
 
 def main(root: str, kind: str, port: str) -> None:
+    gc.set_threshold(200_000, 50, 100)  # importing makes many objects, and no garbage
     workspace = Workspace(Path(root))
     address = f"http://127.0.0.1:{port}"
     folder = folder_of(workspace, kind)

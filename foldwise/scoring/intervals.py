@@ -17,7 +17,7 @@ _MOST_ROWS = 200_000  # of the folds' predictions
 _MANY_UNITS = 30  # fewer can't show by themselves how much units differ
 _FEWEST_UNITS = 8  # with fewer in all, no interval reaches 95%
 _DEPENDENT_ROWS = 0.9  # with fewer units than this for each row, rows are not independent
-_HEAVY_KURTOSIS = 10  # normal errors have 3
+_HEAVY_KURTOSIS = 7  # normal errors have 3
 
 
 @dataclass(frozen=True)

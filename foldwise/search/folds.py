@@ -62,7 +62,9 @@ class Folds:
 
         `detail` tells it from the algorithm's other units.
         """
-        label = f"{self.name} {function.__name__} {fold} {algorithm.name} {detail}"
+        label = (
+            f"{self.name} {function.__name__} {fold} {algorithm.name} {algorithm.sample} {detail}"
+        )
         extras_key = self.frames_key if algorithm.view == "frame" else self.words_key
         shared = (
             f"{self.blocks_key}{fold}",

@@ -17,6 +17,12 @@ _FEWEST_ROWS = 50  # fewer validation rows decide nothing
 _BLOCKS = 16  # of rows, for the jackknife
 _FEWEST_BLOCKS = 4
 _CLEARLY = 1.645  # standard errors: one-sided 95%
+_VERY_CLEARLY = 3
+_SCOUTED_WORK = 2000  # a fold's rows, times a third of its classes
+_FEWEST_SCOUTED_ROWS = 1200
+_SAMPLE_SHARE = 6  # a sixth of a fold
+_SAMPLE_ROWS = (500, 10_000)
+_FAR_BEHIND = 1.1  # times the leader's error
 _MOST_KEPT_SCORES = 40_000_000  # 320 MB for one algorithm's settings
 
 
@@ -53,19 +59,101 @@ def _needs_finishing(algorithm: Algorithm, metric: Metric, problem: Problem) -> 
 
 def race(folds: Folds, entrants: Sequence[Entrant]) -> list[Entrant]:
     """Runs all rounds but the last. After each, settings that are clearly behind are dropped."""
+    if entrants and len(entrants[0].rounds) > 1 and (sample := _sample_size(folds.problem)):
+        entrants = _scouted(folds, entrants, sample)
     while entrants and len(entrants[0].rounds) > 1:
         entrants = score_round(folds, entrants)
         standings = [_standings(folds.split, entrant) for entrant in entrants]
-        leaders: dict[Metric, Standing] = {}
-        for entrant, own in zip(entrants, standings, strict=True):
-            for standing in own.values():
-                if standing.score > leaders.setdefault(entrant.metric, standing).score:
-                    leaders[entrant.metric] = standing
+        leaders = _leaders(entrants, standings)
         entrants = [
             _thinned(folds.split, entrant, own, leaders[entrant.metric]) if own else entrant
             for entrant, own in zip(entrants, standings, strict=True)
         ]
     return list(entrants)
+
+
+def _leaders(
+    entrants: Sequence[Entrant], standings: Sequence[dict[int, Standing]]
+) -> dict[Metric, Standing]:
+    leaders: dict[Metric, Standing] = {}
+    for entrant, own in zip(entrants, standings, strict=True):
+        for standing in own.values():
+            if standing.score > leaders.setdefault(entrant.metric, standing).score:
+                leaders[entrant.metric] = standing
+    return leaders
+
+
+def _sample_size(problem: Problem) -> int | None:
+    """The rows to scout on; None for a table so small that scouting would save nothing."""
+    rows = min(problem.fold_rows, problem.most_rows or problem.fold_rows)
+    if rows < _FEWEST_SCOUTED_ROWS or rows * max(problem.n_classes // 3, 1) < _SCOUTED_WORK:
+        return None
+    return int(np.clip(rows // _SAMPLE_SHARE, *_SAMPLE_ROWS))
+
+
+def _scouted(folds: Folds, entrants: Sequence[Entrant], sample: int) -> list[Entrant]:
+    """Tries every setting on a sample first. A dear algorithm that is far behind stays on it."""
+    if not any(entrant.algorithm.is_dear for entrant in entrants):
+        return list(entrants)
+    scouts = [
+        replace(
+            one, algorithm=replace(one.algorithm, sample=sample), rounds=(one.rounds[0][:1], ())
+        )
+        for one in entrants
+    ]
+    scouts = score_round(folds, scouts)
+    standings = [_standings(folds.split, scout) for scout in scouts]
+    leaders = _leaders(scouts, standings)
+    found = []
+    for entrant, scout, own in zip(entrants, scouts, standings, strict=True):
+        if not (own and entrant.algorithm.is_dear):
+            found.append(entrant)
+            continue
+        best = max(own, key=lambda position: own[position].score)
+        leader = leaders[entrant.metric]
+        is_far = _error(own[best], entrant.metric) > _FAR_BEHIND * _error(leader, entrant.metric)
+        if is_far and own[best].is_behind(leader):
+            entrant = replace(entrant, algorithm=scout.algorithm)
+            kept = {best}
+        else:
+            # More rows may reward more trees, so a path stays whole.
+            near = {place for place in own if not own[place].is_behind(own[best], _VERY_CLEARLY)}
+            fits = _best_fits(entrant, own, near, is_first=True)
+            kept = {
+                place for place in entrant.having("complete") if _fit_of(entrant, place) in fits
+            }
+        reason = f"behind on a sample of {sample:,} rows"
+        found.append(_keeping(entrant, kept, reason))
+    return found
+
+
+def _error(standing: Standing, metric: Metric) -> float:
+    return 1 - standing.score if metric.sign > 0 else -standing.score
+
+
+def _fit_of(entrant: Entrant, position: int) -> str:
+    """Equal for the settings that one fit answers."""
+    algorithm = entrant.algorithm
+    setting = entrant.trials[position].setting
+    return algorithm.path_of(setting) if algorithm.has_free_path else repr(setting)
+
+
+def _best_fits(
+    entrant: Entrant, standings: dict[int, Standing], among: set[int], is_first: bool
+) -> list[str]:
+    """The fits of the best of these settings, as many as the algorithm may go on with."""
+    best_first = sorted(among, key=lambda position: (-standings[position].score, position))
+    fits = list(dict.fromkeys(_fit_of(entrant, position) for position in best_first))
+    limits = entrant.algorithm.most_survivors
+    return fits[: limits[0 if is_first else 1]] if limits else fits
+
+
+def _keeping(entrant: Entrant, kept: set[int], reason: str) -> Entrant:
+    dropped = {
+        position: replace(entrant.trials[position], status="dropped", reason=reason)
+        for position in set(entrant.having("complete")) - kept
+    }
+    return entrant.with_trials(dropped)
 
 
 def _rounds(split: Split, search: Search) -> tuple[tuple[int, ...], ...]:
@@ -108,14 +196,9 @@ def _thinned(
     if sum(len(split.folds[number][1]) for number in done) < _FEWEST_ROWS:
         return entrant
     kept = _survivors(standings, leader, entrant.algorithm.simpler_is_faster)
-    best_first = sorted(kept, key=lambda position: (-standings[position].score, position))
-    kept = set(best_first[: entrant.algorithm.most_survivors])
-    reason = f"clearly behind after {len(done)} of the folds"
-    dropped = {
-        position: replace(entrant.trials[position], status="dropped", reason=reason)
-        for position in standings.keys() - kept
-    }
-    return entrant.with_trials(dropped)
+    fits = _best_fits(entrant, standings, kept, is_first=len(entrant.rounds) > 1)
+    kept = {position for position in kept if _fit_of(entrant, position) in fits}
+    return _keeping(entrant, kept, f"behind after {len(done)} of the folds")
 
 
 def _survivors(

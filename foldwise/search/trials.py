@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from foldwise.algorithms.declaration import Algorithm, Setting, without
+from foldwise.algorithms.declaration import Algorithm, Setting
 from foldwise.predictor.predictions import Predictions
 from foldwise.scoring.metrics import Metric, all_scores
 from foldwise.search.fitting import Scored, score_path
@@ -90,8 +90,8 @@ def _units(folds: Folds, entrant: Entrant) -> list[tuple[list[int], int]]:
     """Each path of trials that share their work, with each fold of the round."""
     paths: dict[str, list[int]] = {}
     for position in entrant.having("complete"):
-        fixed = without(entrant.trials[position].setting, *entrant.algorithm.shared)
-        paths.setdefault(repr(fixed), []).append(position)
+        path = entrant.algorithm.path_of(entrant.trials[position].setting)
+        paths.setdefault(path, []).append(position)
     ordered = list(paths.values())
     if folds.budget is None:
         ordered.reverse()  # the most complex settings take longest, so they start first

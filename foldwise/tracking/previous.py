@@ -1,14 +1,24 @@
 """Finds the result of a run that need not be repeated."""
 
+import hashlib
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 
 from foldwise.champion.decision import HELD
+from foldwise.job import Job
 from foldwise.notes import Note, warning
 from foldwise.result import OF_SERVICE, Result, noted
 from foldwise.tracking.registry import Registry
+from foldwise.workers.resumable import code_digest
 from foldwise.workspace import replacing
+
+
+def fingerprint_of(job: Job, data_digest: str, own_digests: Sequence[str]) -> str:
+    """Changes with the data, the options and the code, that of users' estimators included."""
+    described = json.dumps([data_digest, job.recipe(), code_digest(), own_digests], sort_keys=True)
+    return hashlib.sha256(described.encode()).hexdigest()[:32]
 
 
 def previous_result(registry: Registry, fingerprint: str) -> Result | None:

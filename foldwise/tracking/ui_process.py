@@ -18,10 +18,11 @@ def main(uri: str, artifact_root: str, port: str) -> None:
         sys.stdin.read()
         os._exit(0)
 
+    # This comes first: on Windows, a thread that reads the pipe hangs the import of SciPy.
+    from mlflow.server.fastapi_app import app
+
     threading.Thread(target=watch, daemon=True).start()
-    uvicorn.run(
-        "mlflow.server.fastapi_app:app", host="127.0.0.1", port=int(port), log_level="error"
-    )
+    uvicorn.run(app, host="127.0.0.1", port=int(port), log_level="error")
 
 
 if __name__ == "__main__":

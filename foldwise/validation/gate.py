@@ -10,6 +10,7 @@ import numpy as np
 from foldwise.errors import DataError
 from foldwise.io.table import Table
 from foldwise.notes import Note, warning
+from foldwise.predictor.columns import name_key
 from foldwise.schema.dataset import Dataset
 from foldwise.schema.row_keys import RowKeys
 from foldwise.schema.typed import TypedTable, apply_schema
@@ -127,6 +128,12 @@ def check(
             )
             drift += [one for one in moved if one.column not in {seen.column for seen in drift}]
     return Validation(table.origin, len(expectations), failures, drift, keys)
+
+
+def excused_by(ignored: Collection[str], suite: Suite) -> list[str]:
+    """The suite's columns that a job ignores."""
+    keys = set(map(name_key, ignored))
+    return [column.name for column in suite.schema.columns if name_key(column.name) in keys]
 
 
 def _counts_rows(expectation: rules.Expectation) -> bool:

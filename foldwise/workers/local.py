@@ -2,13 +2,9 @@
 
 import heapq
 import itertools
-import os
 import pickle
-import subprocess
-import sys
 import threading
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,12 +12,10 @@ from typing import Any
 import joblib
 
 from foldwise.errors import RunError
+from foldwise.workers import nursery
+from foldwise.workers.nursery import Worker
 from foldwise.workers.work import OUT_OF_TIME, Call, Failure
 
-# Cores go to workers, so a worker's libraries get one thread each.
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 KILLS_WORKERS = Failure("it keeps killing its worker, perhaps for want of memory")
 
 
@@ -30,18 +24,8 @@ class _Job:
     place: tuple[int, int]
     call: Call = field(compare=False)
     future: Future[Any] = field(compare=False, default_factory=Future)
-    process: subprocess.Popen[bytes] | None = field(compare=False, default=None)
+    process: Worker | None = field(compare=False, default=None)
     stopped: bool = field(compare=False, default=False)
-
-
-def _start_worker() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "foldwise.workers.worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | _ONE_THREAD,
-    )
 
 
 class LocalWorkers:
@@ -54,7 +38,8 @@ class LocalWorkers:
         self._changed = threading.Condition()
         self._numbers = itertools.count()
         self._closed = False
-        self._processes: dict[int, subprocess.Popen[bytes]] = {0: _start_worker()}
+        self._processes: dict[int, Worker] = {}
+        nursery.warm_up()
         self._threads = [
             threading.Thread(target=self._serve, args=(slot,), daemon=True) for slot in range(count)
         ]
@@ -62,10 +47,11 @@ class LocalWorkers:
             thread.start()
 
     def warm_up(self) -> None:
-        """Starts the other workers now. Otherwise each starts with its first call."""
-        with self._changed:
-            for slot in set(range(self.count)) - set(self._processes):
-                self._processes[slot] = _start_worker()
+        """Starts the workers now, if that takes long. Else each starts with its first call."""
+        if not nursery.CAN_FORK:
+            with self._changed:
+                for slot in range(self.count):
+                    self._processes[slot] = nursery.start_worker()
 
     def share(self, key: str, value: Any) -> None:
         self._scratch.mkdir(parents=True, exist_ok=True)
@@ -99,7 +85,7 @@ class LocalWorkers:
         for thread in self._threads:
             thread.join()
         for process in self._processes.values():
-            _bury(process)
+            process.bury()
 
     def _next(self, slot: int) -> _Job | None:
         def mine() -> bool:
@@ -124,29 +110,22 @@ class LocalWorkers:
         paths = [str(self._scratch / key) for key in job.call.shared]
         message = pickle.dumps((job.call.function, paths, job.call.arguments))
         for _ in range(2):
+            process = self._processes.get(slot) or nursery.start_worker()
             with self._changed:
+                self._processes[slot] = process
                 if self._closed or job.stopped:
                     break
-                if slot not in self._processes or self._processes[slot].poll() is not None:
-                    self._processes[slot] = _start_worker()
-                process = job.process = self._processes[slot]
-            assert process.stdin and process.stdout
+                job.process = process
             try:
-                pickle.dump(message, process.stdin)
-                process.stdin.flush()
-                return pickle.loads(pickle.load(process.stdout))
+                pickle.dump(message, process.calls)
+                process.calls.flush()
+                return pickle.loads(pickle.load(process.results))
             except (OSError, EOFError, pickle.UnpicklingError):
-                _bury(process)
+                process.bury()
+                with self._changed:
+                    del self._processes[slot]
             finally:
                 job.process = None
         if self._closed:
             raise RunError("The run was stopped.")
         return OUT_OF_TIME if job.stopped else KILLS_WORKERS
-
-
-def _bury(process: subprocess.Popen[bytes]) -> None:
-    process.kill()
-    process.wait()
-    for pipe in filter(None, (process.stdin, process.stdout)):
-        with suppress(OSError):
-            pipe.close()

@@ -1,15 +1,24 @@
-import re
 import signal
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-import httpx
 import pandas as pd
 import psutil
 import pytest
-from support import BIN, all_gone, alone, background, cli, customers, eventually, run, save
+from support import (
+    BIN,
+    Deployments,
+    all_gone,
+    alone,
+    background,
+    cli,
+    customers,
+    eventually,
+    run,
+    save,
+)
 
 from foldwise.job import Job
 from foldwise.runtime.timetable import next_times
@@ -47,26 +56,6 @@ def test_a_bad_job_file_is_refused_at_the_start(folder, cron, extra, named):
     assert reply.code == 2 and named in reply.err and "a.toml" in reply.err
 
 
-class Api:
-    def __init__(self, log):
-        eventually(lambda: "Ctrl-C" in Path(log).read_text())
-        self.url = re.search(r"Prefect: (\S+)", Path(log).read_text())[1] + "/api"
-
-    def post(self, path, **body):
-        return httpx.post(f"{self.url}/{path}", json=body, trust_env=False, timeout=60).json()
-
-    def deployment(self, name):
-        return self.post("deployments/filter", deployments={"name": {"any_": [name]}})[0]
-
-    def start(self, name):
-        """What the Run button does."""
-        self.post(f"deployments/{self.deployment(name)['id']}/create_flow_run")
-
-    def states(self, name, *kinds):
-        runs = self.post("flow_runs/filter", deployments={"name": {"any_": [name]}})
-        return [run["state"] for run in runs if run["state_type"] in kinds]
-
-
 def test_schedules_fire_fail_visibly_never_overlap_and_catch_up_once(here):
     first = customers()
     files = [
@@ -80,7 +69,7 @@ def test_schedules_fire_fail_visibly_never_overlap_and_catch_up_once(here):
     save(first.assign(spend=first["spend"] * 100), "broken.csv")
 
     with background(BIN / "foldwise", "schedule", *files, log="log", env=alone()) as process:
-        api = Api("log")
+        api = Deployments("log")
         assert "-01-01 03:00 (Asia/Shanghai)" in Path("log").read_text()
         assert api.deployment("broken")["schedules"][0]["schedule"]["timezone"] == "Asia/Shanghai"
         with Workspace.at(here).lock("job-broken"):
@@ -107,7 +96,7 @@ def test_schedules_fire_fail_visibly_never_overlap_and_catch_up_once(here):
             database.execute(f"UPDATE flow_run SET {column} = {earlier}")
     save(first, "broken.csv")
     with background(BIN / "foldwise", "schedule", files[1], log="log", env=alone()) as process:
-        api = Api("log")
+        api = Deployments("log")
         eventually(lambda: api.states("broken", "COMPLETED"))
         assert (
             len(api.states("broken", "COMPLETED", "RUNNING", "PENDING", "CANCELLED", "FAILED")) == 3

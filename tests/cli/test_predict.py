@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 import openpyxl
@@ -294,3 +295,16 @@ def test_a_read_only_copy_of_a_workspace_predicts(predict, trained):
     shutil.copytree(trained, "deployed")
     script = "mount --bind -o ro deployed deployed && $0 predict churn new.csv --workspace deployed"
     assert predict(NEW).out == with_mounts(script).out != ""
+
+
+def test_a_job_files_predict_section_writes_a_dated_file_and_names_what_drifted(trained, here):
+    shutil.copytree(trained, here, dirs_exist_ok=True)
+    later = customers(600, seed=2)
+    save(later[later["age"] > 55], "new.csv")
+    Path("job.toml").write_text('name = "churn"\n[predict]\ndata = "new.csv"\nout = "{date}.csv"\n')
+    batch = cli("predict", "job.toml", "--json").json
+    assert batch["drifted"] == ["age"] and batch["mix"]["Yes"] > 0.8
+    assert len(pd.read_csv(f"{date.today()}.csv")) == batch["rows"]
+    assert '"data" is missing' in cli("run", "job.toml").err
+    Path("job.toml").write_text('name = "churn"\n[predict]\nuot = "a.csv"\n')
+    assert 'Unknown key "uot" in [predict] of job.toml' in cli("predict", "job.toml").err

@@ -4,6 +4,7 @@ import pytest
 from support import ROOT, amounts, compare, customers
 
 from foldwise.evaluation import diagnostics
+from foldwise.evaluation.importance import importances
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -41,7 +42,7 @@ def test_a_planted_column_tops_the_importances(name):
     )
     frame["churn"] = np.where(frame["plan"] == "pro", "Yes", "No")
     outcome = compare(frame, "churn", algorithms=[name])
-    found = diagnostics.importances(outcome.folds, outcome.ranking.winner)["loss"]
+    found = importances(outcome.folds, outcome.ranking.winner)["loss"]
     assert set(found.index) == {"age", "spend", "plan", "joined", "message"}
     assert found.index[0] == "plan"
     assert found.iloc[0] > 0.3 > 0.1 > found.iloc[1]

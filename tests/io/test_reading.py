@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support import customers, prepared
 
@@ -14,6 +14,7 @@ from foldwise.errors import InputError
 from foldwise.io import limits
 from foldwise.io.reading import read_file
 from foldwise.job import ReadOptions
+from foldwise.predictor.columns import Column, distinct_cells, parse_column, parse_texts
 
 TABLE = customers(60).assign(spend=lambda frame: frame["spend"] * 4).round(2)
 CLEAN = TABLE.to_csv(index=False)
@@ -249,3 +250,12 @@ def test_the_negative_class_comes_first(tmp_path):
     data = dataset(tmp_path / "t.csv", CLEAN.replace("Yes", "阳性").replace("No", "阴性"))
     assert data.labels == ("阴性", "阳性")
     assert data.y.tolist() == (TABLE["churn"] == "Yes").tolist()
+
+
+@given(st.lists(st.text("0123456789+-.eE xnaif,", max_size=6), min_size=1, max_size=4))
+@example(["1e400", "-0", "+.5", "7.", "1_0", "0x10"])
+def test_the_quick_way_to_read_numbers_agrees_with_the_careful_one(texts):
+    column = Column("x", "number")
+    for cells in (pd.Series(part, dtype="str") for part in [texts, *([one] for one in texts)]):
+        careful = parse_texts(*distinct_cells(cells), column)
+        np.testing.assert_array_equal(parse_column(cells, column), careful)

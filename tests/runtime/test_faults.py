@@ -112,7 +112,10 @@ def test_a_full_disk_is_named_and_the_champion_lives(here):
 
 
 def test_a_killed_writers_draft_is_cleared_away(folder):
-    script = "import os, pathlib, foldwise.workspace as w\nwith w.replacing(pathlib.Path('a')) as d: d.touch(); os._exit(1)"
+    script = (
+        "import os, pathlib, foldwise.workspace as w\n"
+        "with w.replacing(pathlib.Path('a')) as draft: draft.touch(); os._exit(1)"
+    )
     shell("-c", script, program=sys.executable)
     assert len(list(folder.iterdir())) == 1
     with replacing(Path("b")) as draft:

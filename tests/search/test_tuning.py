@@ -100,3 +100,28 @@ def test_text_that_is_filled_only_in_later_rows():
     outcome = compare(frame, time="day", algorithms=["ridge", "knn"])
     assert outcome.data.texts == ("note",)
     assert {entry.status for entry in outcome.ranking.entries} == {"ok"}
+
+
+def test_a_dear_algorithm_that_is_far_behind_stays_on_a_sample_unless_the_search_is_exhaustive():
+    options = {
+        "algorithms": ["linear_regression", "adaboost"],
+        "grid": {"adaboost": {"n_estimators": [3, 6]}},
+    }
+    raced, full = (
+        entry_of(compare(amounts(4000), search=way, **options), "adaboost")
+        for way in ("race", "exhaustive")
+    )
+    assert (raced.reason, full.reason) == ("trained on a sample of 500 rows", None)
+    assert len(raced.tuning.best.scores) == 5 and raced.test["rmse"] < 1.5
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "gradient_boosting"])
+def test_a_booster_stops_where_its_loss_stops_falling_and_scores_as_in_full(name):
+    frame = amounts(400, noise=8)
+    raced, full = (
+        entry_of(compare(frame, algorithms=[name], search=way), name)
+        for way in ("race", "exhaustive")
+    )
+    assert "stopped falling" in raced.tuning.trials[-1].reason
+    (same,) = [trial for trial in full.tuning.trials if trial.setting == raced.setting]
+    assert same.cv == pytest.approx(raced.cv)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import amounts, audited, customers, noise, said
+from support import amounts, audited, compare, customers, noise, said
 
 from foldwise.errors import InputError
 

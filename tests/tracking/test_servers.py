@@ -11,14 +11,28 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pandas as pd
+import psutil
 import pytest
 import sqlalchemy
-from support import BIN, alone, background, cli, customers, eventually, run, save, scores, shell
+from mlflow import MlflowClient
+from support import (
+    BIN,
+    Deployments,
+    alone,
+    background,
+    cli,
+    customers,
+    eventually,
+    run,
+    save,
+    scores,
+    shell,
+)
 
 from foldwise.runtime import processes
 
 PASSWORD = "tr0ub4dor@Pa55/word"
-WORDS = ("--target", "churn", "--name", "shared", "--algorithms", "logistic_ovr,extra_trees")
+WORDS = ("--target", "churn", "--name", "shared", "--algorithms", "logistic_ovr,decision_tree")
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
 
 
@@ -170,6 +184,8 @@ def test_an_outage_in_mid_run_loses_no_finished_work(here, servers):
         *WORDS,
         "--name",
         "outage",
+        "--algorithms",
+        "extra_trees",
         "--search",
         "exhaustive",
         "--json",
@@ -199,7 +215,7 @@ def test_a_server_that_is_down_is_a_clear_error(here, monkeypatch, variable):
         "SELECT nextval('counter') AS churn",
     ],
 )
-def test_a_query_cannot_change_postgres(here, postgres, query):
+def test_a_query_cannot_change_postgres(folder, postgres, query):
     assert cli("run", postgres("postgres"), "--query", query, *WORDS).code == 2
     database = engine(postgres("postgres"))
     assert sqlalchemy.inspect(database).get_table_names() == ["people"]
@@ -210,9 +226,76 @@ def test_a_query_cannot_change_postgres(here, postgres, query):
 def test_sqlite_gives_the_same_leaderboard_as_the_file(here):
     with closing(sqlite3.connect("shop.db")) as database:
         customers().to_sql("people", database, index=False)
-    query = "SELECT * FROM people WHERE plan LIKE '%' AND ':x' = ':x'"
-    assert scores(run("sqlite:///shop.db", "--query", query, *WORDS)) == scores(
-        run(save(customers()), *WORDS, "--force")
-    )
+    query = "WITH data AS (SELECT * FROM people) SELECT * FROM data WHERE ':x' LIKE '%'"
+    words = (*WORDS[:-1], "logistic_ovr", "--force")
+    stored = run("sqlite:///shop.db?timeout=77777", "--query", query, *words)
+    assert scores(stored) == scores(run(save(customers()), *words))
+    assert not any(b"=77777" in file.read_bytes() for file in here.rglob("*") if file.is_file())
     assert cli("run", "sqlite:///shops.db", "--query", query, *WORDS).code == 2
     assert not Path("shops.db").exists()
+
+
+JOB = """
+name = "nightly"
+data = "${SHOP_URL}"
+query = "SELECT * FROM people"
+target = "churn"
+algorithms = ["logistic_ovr"]
+cron = "0 3 1 1 *"
+
+[predict]
+data = "${SHOP_URL}"
+query = "SELECT people.*, n FROM people, generate_series(1, 20) AS n"
+out = "${SHOP_URL}"
+table = "scores"
+keep = ["id", "n"]
+cron = "0 6 1 1 *"
+"""
+
+
+def test_a_job_trains_and_scores_from_postgres_to_postgres_and_survives_a_kill(folder, postgres):
+    with engine(postgres("postgres")).connect() as connection:
+        connection.exec_driver_sql("CREATE DATABASE shop")
+    database = engine(postgres("shop"))
+    customers(600).to_sql("people", database, index=False)
+    Path("job.toml").write_text(JOB)
+    environment = alone() | {"SHOP_URL": postgres("shop")}
+
+    def ask(query):
+        return pd.read_sql(query, database).iloc[0].tolist()
+
+    with database.connect() as connection:
+        # Yesterday's scores, and a trigger that holds the writer up in the middle of today's.
+        connection.exec_driver_sql(
+            "CREATE TABLE scores AS SELECT -1::bigint AS id, 0::bigint AS n, 'old' AS prediction;"
+            "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS "
+            "'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END';"
+            "CREATE TRIGGER stall BEFORE INSERT ON scores FOR EACH ROW WHEN (NEW.id = 300 AND NEW.n = 10) "
+            "EXECUTE FUNCTION stall(); SELECT pg_advisory_lock(7)"
+        )
+        with background(
+            BIN / "foldwise", "schedule", "job.toml", log="log", env=environment
+        ) as process:
+            api = Deployments("log")
+            api.start("nightly")
+            eventually(lambda: api.states("nightly", "COMPLETED"))
+            api.start("nightly", "foldwise-predict")
+            eventually(lambda: ask("SELECT count(*) FROM pg_locks WHERE NOT granted")[0])
+            family = psutil.Process(process.pid).children(recursive=True)
+            for one in (*family, process):
+                one.kill()
+    assert ask("SELECT count(*), min(prediction) FROM scores") == [1, "old"]
+
+    batch = shell("predict", "job.toml", "--json", env=environment).json
+    assert ask("SELECT count(*), count(DISTINCT (id, n)), min(id) FROM scores") == [
+        12_000,
+        12_000,
+        1,
+    ]
+    logged = MlflowClient(f"sqlite:///{folder}/mlruns/mlflow.db").get_run(batch["run_id"]).data
+    assert (logged.metrics["rows"], logged.params["version"], batch["drifted"]) == (12_000, "1", [])
+    assert logged.metrics["share_Yes"] + logged.metrics["share_No"] == pytest.approx(1)
+    assert 0.8 < logged.metrics["expected_f1_macro"] < 0.95
+    assert not any(
+        b"tr0ub4dor" in file.read_bytes() for file in folder.rglob("*") if file.is_file()
+    )
