@@ -61,7 +61,7 @@ def main(source: str, target: str) -> None:
     scorer = get_scorer("f1_macro" if data.labels else "neg_root_mean_squared_error")
     found, seconds = {}, 0.0
     for algorithm in algorithms:
-        if algorithm.skip and algorithm.skip(problem):
+        if algorithm.reason_to_skip(problem):
             continue
         words = BagOfWords(data.texts, algorithm.view == "dense") if data.texts else None
         normalizer = Normalizer(data.columns, job.scaling, bool(data.labels))

@@ -54,7 +54,7 @@ def main(folder: str, *names: str) -> None:
     print_heading(
         "Table",
         "Script's winner, test score",
-        "foldwise's winner, test score",
+        "foldwise's best algorithm, test score",
         "Race behind exhaustive, in standard errors",
         "Largest relative difference, exhaustive and script",
     )
@@ -63,20 +63,23 @@ def main(folder: str, *names: str) -> None:
 
 
 def _quality(name: str, script: dict, full: dict, race: dict) -> list[str]:
-    best, raced = full["leaderboard"][0], race["leaderboard"][0]
+    best, raced = (
+        next(entry for entry in one["leaderboard"] if entry["algorithm"] != "blend")
+        for one in (full, race)
+    )
     error = best["cv_std"] / 2  # five folds: the population deviation over the root of four
     apart = {
         entry["algorithm"]: abs(
             entry["cv_mean"] / script["scores"][entry["algorithm"]]["cv_mean"] - 1
         )
         for entry in full["leaderboard"]
-        if entry["status"] == "ok"
+        if entry["algorithm"] in script["scores"]
     }
     farthest = max(apart, key=apart.__getitem__)
     return [
         name,
         f"{script['winner']}, {script['scores'][script['winner']]['test']:.5g}",
-        f"{race['winner']}, {raced['test'][race['metric']]:.5g}",
+        f"{raced['algorithm']}, {raced['test'][race['metric']]:.5g}",
         f"{abs(best['cv_mean'] - raced['cv_mean']) / error:.2f}",
         f"{apart[farthest]:.0e} ({farthest})" if apart[farthest] else "0",
     ]

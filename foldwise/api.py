@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
-import subprocess
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from foldwise.errors import DataError, InputError, RunError
@@ -35,6 +31,7 @@ def run(
     """Validates a table, compares the algorithms on it, and registers the winner.
 
     The flow runs in its own process, so the caller's MLflow, Prefect and logging are untouched.
+    That process waits ten minutes for another call, and ends with the caller.
 
     Parameters
     ----------
@@ -44,38 +41,19 @@ def run(
     options : those of `foldwise run`. `algorithms` may hold estimators of your own.
     """
     from foldwise.python_jobs import job_for
-    from foldwise.runtime import processes
-    from foldwise.runtime.startup import PARENT
+    from foldwise.runtime import companion
     from foldwise.workspace import Workspace
 
-    request = _pickled((job_for(source, options), Workspace.at(workspace)))
-    with TemporaryDirectory() as folder:
-        reply = Path(folder, "reply")
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", "foldwise.cli.child", str(reply)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env=os.environ | {PARENT: processes.token_of(), "PYTHONIOENCODING": "utf-8"},
-        ) as child:
-            assert child.stdin and child.stdout
-            try:
-                with child.stdin:
-                    child.stdin.write(request)
-                for line in child.stdout:
-                    if not quiet:
-                        print(line.decode(errors="replace"), end="", file=sys.stderr)
-            except BaseException:
-                child.terminate()
-                child.wait()
-                raise
-        if not reply.exists():
-            raise RunError(
-                f"The run ended early (exit code {child.returncode}). Run it again to resume."
-            )
-        answer = json.loads(reply.read_text("utf-8"))
-    if child.returncode:
-        raise {2: InputError, 3: DataError}.get(child.returncode, RunError)(answer)
+    def show(text: str) -> None:
+        if not quiet:
+            print(text, end="", file=sys.stderr)
+
+    job = job_for(source, options)
+    folder = Workspace.at(workspace)
+    # A process that has imported a module of the user's would miss the next edit to it.
+    code, answer = companion.ask(_pickled((job, folder)), folder, show, reuse=job.modules is None)
+    if code:
+        raise {2: InputError, 3: DataError}.get(code, RunError)(answer)
     return Result.from_json(answer)
 
 

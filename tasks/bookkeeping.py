@@ -13,6 +13,7 @@ from foldwise.schema.roles import roles_text
 from foldwise.scoring.metrics import Metric
 from foldwise.splitting.split import Split
 from foldwise.tracking.recording import Run, parent_run
+from foldwise.tracking.registry import suite_file
 from foldwise.tracking.store import Store
 from foldwise.validation.gate import GateError
 from foldwise.workspace import replacing
@@ -37,7 +38,7 @@ def announce(parts: Split, metric: Metric, algorithms: Sequence[Algorithm]) -> N
     progress.info(f"The task is {kind}, judged by {metric.name}. Columns:\n{roles}")
     progress.info(
         f"Training on {counted(len(parts.train), 'row')} in {len(parts.folds)} folds; "
-        f"testing on {len(parts.test):,}."
+        f"testing on {parts.held_out:,}."
     )
     progress.info(f"Comparing {counted(len(algorithms), 'algorithm')}.")
 
@@ -49,5 +50,5 @@ def log_data(run: Run, job: Job, parts: Split, digest: str) -> None:
     with replacing(path) as draft:
         pd.DataFrame({"row": parts.data.rows, "part": parts.parts()}).to_csv(draft, index=False)
     run.log_file(path)
-    run.log_file(workspace.suite(job.name))
+    run.log_text(suite_file(job.name), workspace.suite(job.name).read_text("utf-8"))
     run.log({"data_digest": digest})

@@ -97,9 +97,9 @@ def _result(
         status="trained",
         rows={
             "read": len(data.table.cells),
-            "used": len(split.train) + len(split.test),
+            "used": len(split.train) + split.held_out,
             "train": len(split.train),
-            "test": len(split.test),
+            "test": split.held_out,
         },
         columns=data.roles,
         encoding=data.table.encoding,

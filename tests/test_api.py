@@ -21,6 +21,11 @@ answers = foldwise.predict(result.name, frame.tail(5))
 assert state() == before and result.tracking_uri == "sqlite:///mine.db"
 assert answers.index.equals(frame.tail(5).index) and set(answers["prediction"]) <= {"Yes", "No"}
 assert "<table>" in result._repr_html_() and "<b>" not in result._repr_html_()
+import psutil
+(child,) = psutil.Process().children()
+assert foldwise.run(frame.head(200), target="churn", algorithms="knn", name="b").version == 1
+assert psutil.Process().children() == [child]
+assert foldwise.score("b", frame).rows == 100
 print(json.dumps(sorted(result.leaderboard["algorithm"])))
 """
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -25,7 +26,11 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome")
 
 
-def launch(job: Job, workspace: Workspace) -> Result:
+def launch(
+    job: Job,
+    workspace: Workspace,
+    server_of: Callable[[Workspace], AbstractContextManager[Server]] = prefect_server,
+) -> Result:
     """The job's result. The server and the workers boot while the libraries are imported."""
     launched = time.monotonic()
     job = job.without_secrets()
@@ -47,7 +52,7 @@ def launch(job: Job, workspace: Workspace) -> Result:
     if job.algorithms or job.grid or job.metric:
         check_options(job)
     progress.debug("Starting")
-    with full_disk_named(workspace.root), prefect_server(workspace) as server:
+    with full_disk_named(workspace.root), server_of(workspace) as server:
         from foldwise.workers.start import started
 
         with started(job, workspace) as start:

@@ -20,7 +20,7 @@ _SETTLED_SECONDS = 1
 
 def check_job(job: Job, workspace: Workspace) -> Table:
     """Finds the options' columns in the table, and returns it; of a long file, only its head."""
-    if job.file and not job.file.is_file():
+    if job.data and job.file and not job.file.is_file():
         raise missing_file(job.file)
     from foldwise.io.sources import read_source
     from foldwise.schema.choices import choices_of

@@ -124,7 +124,7 @@ def _same_table(store: Store, registry: Registry, version: Version) -> Split | N
     """The run's data, unless its source is gone or has changed."""
     job = Job(**registry.stored_json(version, "job.json"))
     try:
-        with registry.artifact(version, f"{registry.name}.json") as file:
+        with registry.suite(version) as file:
             data = prepare(read_source(job), job, Suite.load(file).schema)
     except InputError:
         return None

@@ -17,6 +17,7 @@ Beyond = Literal["flat", "straight", "curved"]  # how answers go on past the tra
 CLASSES: tuple[Task, ...] = ("classification",)
 NUMBERS: tuple[Task, ...] = ("regression",)
 
+LARGE_TABLE = 50_000  # training rows
 LOG_TARGET = "log_target"  # a key of every regressor's grid: fit on a log scale
 _SIMPLER_WHEN_LARGER = ("n_neighbors", "alpha", "min_samples_leaf", "min_samples_split")
 
@@ -116,10 +117,11 @@ class Algorithm:
     def is_own(self) -> bool:
         return bool(self.digest)
 
-    @property
-    def is_dear(self) -> bool:
-        """Whether the race first tries it on a sample."""
-        return self.most_survivors is not None and not self.needs_all_rows
+    def is_dear(self, problem: Problem) -> bool:
+        """Whether the race first tries it on a sample. On a large table, few are cheap."""
+        if self.needs_all_rows or self.is_own:
+            return False
+        return self.most_survivors is not None or (self.cost > 0 and problem.rows > LARGE_TABLE)
 
     def grid(self, problem: Problem) -> dict[str, list[GridValue]]:
         """Each key's values, simplest first."""

@@ -8,7 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.algorithms.declaration import LOG_TARGET, Algorithm, Grid, Problem, Setting, without
+from foldwise.algorithms.declaration import (
+    LARGE_TABLE,
+    LOG_TARGET,
+    Algorithm,
+    Grid,
+    Problem,
+    Setting,
+    without,
+)
 from foldwise.algorithms.linear_classifiers import rows_by_classes
 from foldwise.errors import one_line
 from foldwise.predictor.predictions import Predictions, class_scores, in_chunks
@@ -65,28 +73,30 @@ def _build(setting: Setting, problem: Problem) -> Any:
 
 def _grid(problem: Problem) -> Grid:
     is_multiclass = problem.n_classes > 2
+    is_large = problem.rows > LARGE_TABLE
     return {
         **({"trend": [False, True]} if problem.forward and not problem.n_classes else {}),
-        "num_leaves": [6, 31],
-        "learning_rate": [0.1 if is_multiclass else 0.06],
-        "n_estimators": _STEPS_FOR_CLASSES if is_multiclass else _STEPS,
+        "num_leaves": [15, 63] if is_large else [6, 31],
+        "learning_rate": [0.1 if is_multiclass or is_large else 0.06],
+        "n_estimators": _STEPS_FOR_CLASSES if is_multiclass else _STEPS[: -2 if is_large else None],
     }
 
 
 def _variants(problem: Problem) -> list[Grid]:
     if problem.n_classes > 2:
         return []
+    logged: list[Grid] = [{LOG_TARGET: [True], "num_leaves": [12]}] if problem.is_skewed else []
+    if problem.rows > LARGE_TABLE:
+        return logged
     shallow: Grid = {"num_leaves": [6], "learning_rate": [0.1]}
     if problem.n_classes:
         return [{**shallow, "colsample_bytree": [0.4]}]
-    variants: list[Grid] = [
+    return [
         # For fine detail, and for slopes within the leaves.
         {**shallow, "colsample_bytree": [1.0], "min_child_samples": [2]},
         {**shallow, "linear_tree": [True], "linear_lambda": [3.0], "min_child_samples": [15]},
+        *logged,
     ]
-    if problem.is_skewed:
-        variants.append({"num_leaves": [12], LOG_TARGET: [True]})
-    return variants
 
 
 def _stages(

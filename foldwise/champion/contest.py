@@ -24,6 +24,7 @@ from foldwise.splitting.split import Split
 _FEWEST_ROWS = 20
 _FEWEST_UNITS = 4
 _FEWEST_SHARE = 0.25  # of the challenger's rows, or else the champion's recipe stands in for it
+_AMPLE_ROWS = 2000
 _MOST_ROWS = 100_000
 
 
@@ -93,7 +94,7 @@ def _contest(
     """
     direct = _against_answers(outcome.split, served, answers) if answers else None
     is_fair = not (case.columns_changed or case.is_forward)
-    if direct and is_fair and direct.rows >= _FEWEST_SHARE * min(len(served.rows), _MOST_ROWS):
+    if direct and is_fair and direct.rows >= min(_FEWEST_SHARE * len(served.rows), _AMPLE_ROWS):
         return direct
     rival = recipe_predictions(outcome.folds, champion, served.metric)
     if rival is None:

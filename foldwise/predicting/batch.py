@@ -90,7 +90,7 @@ def suite_of(registry: Registry, version: Version) -> Suite:
     path = registry.reader.workspace.suite(registry.name)
     if path.exists():
         return Suite.load(path)
-    with registry.artifact(version, path.name) as file:
+    with registry.suite(version) as file:
         return Suite.load(file)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import httpx
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.filters import FlowFilter, FlowRunFilter, TaskRunFilter
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import PrefectException
 from prefect.logging.handlers import APILogWorker
@@ -44,9 +45,14 @@ def flush(tag: str, last_task: str | None) -> None:
         EventsWorker.drain_all(timeout=5)
         APILogWorker.drain_all(timeout=5)
         tagged: Any = {"all_": [tag]}
+        order = FlowRunSort.START_TIME_DESC
+        runs = client.read_flow_runs(
+            flow_run_filter=FlowRunFilter(tags=tagged), sort=order, limit=1
+        )
+        newest: Any = {"any_": [run.id for run in runs]}
 
         def stored() -> bool:
-            tasks = client.read_task_runs(flow_run_filter=FlowRunFilter(tags=tagged))
+            tasks = client.read_task_runs(flow_run_filter=FlowRunFilter(id=newest))
             states = {task.name: task.state for task in tasks if task.state}
             ended = all(state.is_final() for state in states.values())
             failed = any(state.is_failed() for state in states.values())

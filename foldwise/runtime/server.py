@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import getproxies
@@ -119,3 +119,18 @@ def prefect_server(workspace: Workspace, ui: bool = False) -> Iterator[Server]:
         processes.wait_until(
             lambda: bool(users_of(folder)) or not processes.is_alive(server.token or ""), 20, 0.05
         )
+
+
+class KeptServer:
+    """A workspace's server, which is started by the first run and kept until `stack` closes."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._server: Server | None = None
+
+    @contextmanager
+    def at(self, workspace: Workspace) -> Iterator[Server]:
+        self._server = self._server or self._stack.enter_context(prefect_server(workspace))
+        if self._server.token is None:
+            check_server("PREFECT_API_URL")
+        yield self._server

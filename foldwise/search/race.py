@@ -44,7 +44,9 @@ def enter(folds: Folds, algorithm: Algorithm, metric: Metric, search: Search) ->
     is_skipped = algorithm.reason_to_skip(problem) is not None
     trials = () if is_skipped else tuple(map(Trial, algorithm.settings(problem)))
     if trials and _needs_finishing(algorithm, metric, problem):
-        metric = replace(metric, name="roc_auc", stands_for=metric.name)
+        # With many classes, every good setting has an area of nearly one.
+        proxy = "roc_auc" if problem.n_classes == 2 else "balanced_accuracy"
+        metric = replace(metric, name=proxy, stands_for=metric.name)
     size = problem.rows * problem.n_classes * len(trials)
     keeps_scores = metric.needs_scores or size <= _MOST_KEPT_SCORES
     return Entrant(algorithm, metric, trials, _rounds(folds.split, search), keeps_scores)
@@ -93,7 +95,7 @@ def _sample_size(problem: Problem) -> int | None:
 
 def _scouted(folds: Folds, entrants: Sequence[Entrant], sample: int) -> list[Entrant]:
     """Tries every setting on a sample first. A dear algorithm that is far behind stays on it."""
-    if not any(entrant.algorithm.is_dear for entrant in entrants):
+    if not any(entrant.algorithm.is_dear(folds.problem) for entrant in entrants):
         return list(entrants)
     scouts = [
         replace(
@@ -106,7 +108,7 @@ def _scouted(folds: Folds, entrants: Sequence[Entrant], sample: int) -> list[Ent
     leaders = _leaders(scouts, standings)
     found = []
     for entrant, scout, own in zip(entrants, scouts, standings, strict=True):
-        if not (own and entrant.algorithm.is_dear):
+        if not (own and entrant.algorithm.is_dear(folds.problem)):
             found.append(entrant)
             continue
         best = max(own, key=lambda position: own[position].score)

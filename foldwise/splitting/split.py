@@ -15,6 +15,9 @@ from foldwise.splitting.strength import Strength
 
 MOST_LOO_ROWS = 2000
 _MOST_FOLDS = 100
+# More rows would change no score that people read, and slow algorithms must predict them all.
+_MOST_VALIDATED = 100_000
+_MOST_TESTED = 50_000
 Fold = tuple[np.ndarray, np.ndarray]  # rows to fit on, and rows to score
 _TEST = -1  # in place of a fold's number
 _STRADDLERS_TESTED = 0.3  # of the groups that span a cut in time, this share serves the later side
@@ -33,11 +36,17 @@ class Split:
     pooled: bool = False  # scores come from all folds' predictions at once
     forward: bool = False
     seed: int = 0
+    dealt: np.ndarray | None = None  # each row's part, where only a sample of each is scored
     strongest: Strength | None = None  # the column that does best by itself, as the audit found
 
     def __repr__(self) -> str:
         train = f"{len(self.train):,} training rows in {len(self.folds)} folds"
         return f"<{train}, and {len(self.test):,} test rows>"
+
+    @property
+    def held_out(self) -> int:
+        """How many test rows there are, scored or not."""
+        return len(self.test) if self.dealt is None else int((self.dealt == "test").sum())
 
     @property
     def validated(self) -> np.ndarray:
@@ -56,6 +65,8 @@ class Split:
 
     def parts(self) -> np.ndarray:
         """For each row: "test", or its fold's number. Forward folds only fit on part 0."""
+        if self.dealt is not None:
+            return self.dealt
         parts = np.full(len(self.units), "unused", dtype=object)
         parts[self.train] = "0"
         parts[self.test] = "test"
@@ -84,10 +95,32 @@ def split_rows(data: Dataset, options: SplitOptions) -> Split:
         split = _forward(data, data.times, unit, order, options)
     if len(np.unique(data.y[split.train])) < 2:
         raise InputError("The training rows hold only one target value. Lower --test-size.")
+    notes += _idle_rows(split)
+    split, sampling = _sampled(split)
     fewest_seen = min(len(np.unique(data.y[scored])) for _, scored in split.folds)
     pooled = options.folds == "loo" or fewest_seen < max(len(data.labels), 2)
-    notes += [*_idle_rows(split), *_rare_classes(data, split, options.folds)]
+    notes += [*sampling, *_rare_classes(data, split, options.folds)]
     return replace(split, data=data.noting(*notes), copies=copies, pooled=pooled, seed=options.seed)
+
+
+def _sampled(split: Split) -> tuple[Split, list[Note]]:
+    """The split with only a sample of each part to score, where the parts are very large."""
+    most = _MOST_VALIDATED // len(split.folds)
+    if len(split.validated) <= _MOST_VALIDATED and len(split.test) <= _MOST_TESTED:
+        return split, []
+
+    def spread(rows: np.ndarray, size: int) -> np.ndarray:
+        return np.asarray(rows[np.linspace(0, len(rows) - 1, min(size, len(rows)), dtype=int)])
+
+    folds = tuple((fitted, spread(scored, most)) for fitted, scored in split.folds)
+    sampled = replace(
+        split, folds=folds, test=spread(split.test, _MOST_TESTED), dealt=split.parts()
+    )
+    text = (
+        f"Scores come from a sample of the held-out rows: {len(sampled.validated):,} in the folds "
+        f"and {len(sampled.test):,} in the test."
+    )
+    return sampled, [info("scored_on_sample", text)]
 
 
 def _places(data: Dataset, copies: np.ndarray, seed: int) -> np.ndarray:

@@ -46,6 +46,12 @@ class Version:
         return own | {"created": self.created.isoformat(timespec="seconds")} | card
 
 
+def suite_file(name: str) -> str:
+    """What a run calls its copy of the suite. A job's name may be that of another of its files."""
+    is_taken = name.lower() in ("job", "result", "shape", "validation", "leaderboard")
+    return f"{name}.suite.json" if is_taken else f"{name}.json"
+
+
 class Registry:
     """The versions of one job."""
 
@@ -102,6 +108,11 @@ class Registry:
     def artifact(self, version: Version, name: str) -> AbstractContextManager[Path]:
         """A file of the version's run."""
         return self.reader.run_file(version.card.run_id, name)
+
+    def suite(self, version: Version) -> AbstractContextManager[Path]:
+        """The suite that the version's run met."""
+        name = f"{self.name}.json" if version.card.format == 1 else suite_file(self.name)
+        return self.artifact(version, name)
 
     def stored_json(self, version: Version, name: str) -> Any:
         with self.artifact(version, name) as file:

@@ -53,7 +53,9 @@ def test_retraining_outlives_a_damaged_or_deleted_champion(here):
     assert outcome(result) == (2, 2) and "Version 1 can't be loaded" in said(result)
     assert result["decision"]["rows"] == 300
 
-    client.delete_logged_model(client.get_model_version("job", "2").model_id)
+    client.delete_logged_model(
+        json.loads(client.get_model_version("job", "2").tags["foldwise.card"])["model_id"]
+    )
     client.delete_experiment(client.get_experiment_by_name("job").experiment_id)
     result = run("table.csv", *AMOUNT)
     assert outcome(result) == (3, 3) and "deleted in MLflow" in said(result)

@@ -178,8 +178,8 @@ def test_intervals_cover_what_was_asked_and_widen_with_the_errors(level):
         errors = np.random.default_rng(seed + 9).standard_t(5, rows)
         return frame.assign(y=frame["y"] + errors * np.where(frame["x2"] > 0, 2, 0.4))
 
-    model = served(table(1500, 0), algorithms=["linear_regression"]).model
-    later = table(5000, 1)
+    model = served(table(4000, 0), algorithms=["linear_regression"]).model
+    later = table(10_000, 1)
     answers = model.answers(model.read(later), level)
     is_covered = later["y"].between(answers["prediction_low"], answers["prediction_high"])
     widths = (

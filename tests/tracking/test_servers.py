@@ -270,7 +270,8 @@ def test_a_job_trains_and_scores_from_postgres_to_postgres_and_survives_a_kill(f
             "CREATE TABLE scores AS SELECT -1::bigint AS id, 0::bigint AS n, 'old' AS prediction;"
             "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS "
             "'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END';"
-            "CREATE TRIGGER stall BEFORE INSERT ON scores FOR EACH ROW WHEN (NEW.id = 300 AND NEW.n = 10) "
+            "CREATE TRIGGER stall BEFORE INSERT ON scores FOR EACH ROW "
+            "WHEN (NEW.id = 300 AND NEW.n = 10) "
             "EXECUTE FUNCTION stall(); SELECT pg_advisory_lock(7)"
         )
         with background(
