@@ -41,7 +41,7 @@ class Evidence:
 def weigh(rows: pd.DataFrame) -> Evidence:
     """Compares each row with the others."""
     shape = rows.shape
-    flat = tidy(pd.Series(rows.to_numpy().ravel(), dtype="str"))
+    flat = pd.Series(list(map(tidy, rows.to_numpy().ravel().tolist())), dtype="str")
     codes, distinct = pd.factorize(flat.str.lower())
     distinct = pd.Series(distinct)
     valued = distinct.str.fullmatch(WRITTEN.pattern).to_numpy(bool) | np.isfinite(

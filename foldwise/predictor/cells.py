@@ -12,12 +12,13 @@ class CellParser:
         self.columns = columns
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        labels = {name_key(label): label for label in X.columns}
+        given = dict(X.items())
+        labels = {name_key(label): label for label in given}
         values = {}
         for column in self.columns:
-            exact = [label for label in (column.header, column.name) if label in X]
+            exact = [label for label in (column.header, column.name) if label in given]
             label = exact[0] if exact else labels.get(name_key(column.name))
             if label is None:
                 raise ValueError(f'The model needs the column "{column.name}".')
-            values[column.name] = parse_column(in_seconds(X[label]), column)
-        return pd.DataFrame(values)
+            values[column.name] = parse_column(in_seconds(given[label]), column)
+        return pd.DataFrame(values, copy=False)

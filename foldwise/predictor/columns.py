@@ -1,7 +1,9 @@
 """How one column is read. A cell's value depends on the cell and the `Column` alone."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,9 @@ BLANKS = (
     *("", "?", "na", "n/a", "nan", "-nan", "null", "<na>", "nat", "\\n"),
     *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"),
 )
+_BLANKS = frozenset(BLANKS)
+_FRACTION = re.compile(r"-?[0-9]+\.[0-9]+")
+_FEW_CELLS = 20  # are quicker read one by one
 
 
 @dataclass(frozen=True)
@@ -36,17 +41,11 @@ def name_key(name: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
 
 
-def tidy(texts: pd.Series) -> pd.Series:
-    """Cells in one Unicode form, with single spaces and no padding."""
-    texts = texts.astype("str")
-    odd = texts.str.contains(r"[^ -~]|  ").to_numpy(bool)
-    if odd.any():
-        texts = texts.copy()
-        texts[odd] = [
-            " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
-            for text in texts[odd].tolist()
-        ]
-    return texts.str.strip()
+def tidy(text: str) -> str:
+    """A cell in one Unicode form, with single spaces and no padding."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    return " ".join(text.replace("\0", "").split())
 
 
 def _written(value: object) -> str:
@@ -57,31 +56,31 @@ def _written(value: object) -> str:
     return text + "0" if text[-4:-3] == "." and "e" not in text else text
 
 
-def distinct_cells(cells: pd.Series, missing: tuple[str, ...] = ()) -> tuple[np.ndarray, pd.Series]:
+def distinct_cells(cells: pd.Series, missing: tuple[str, ...] = ()) -> tuple[np.ndarray, list[str]]:
     """Each row's position in a list of tidy texts, where a missing cell is the empty text."""
     if cells.dtype == object:
         cells = cells.map(_written, na_action="ignore").astype("str")
-    codes, uniques = pd.factorize(cells)
-    if not isinstance(cells.dtype, pd.StringDtype):
-        uniques = [_written(value) for value in uniques.tolist()]
-    texts = pd.concat([pd.Series(uniques, dtype="str"), pd.Series([""])], ignore_index=True)
-    texts = tidy(texts)
-    blank = texts.str.lower().isin([*BLANKS, *map(name_key, missing)]).to_numpy(bool)
+    if len(cells) == 1:
+        (value,) = cells.tolist()
+        codes, values = (np.array([-1]), []) if pd.isna(value) else (np.array([0]), [value])
+    else:
+        codes, uniques = pd.factorize(cells)
+        values = uniques.tolist()
+    texts = [tidy(_written(value)) for value in values] + [""]
+    blanks = _BLANKS | set(map(name_key, missing))
+    texts = ["" if text.lower() in blanks else text for text in texts]
     if missing:
-        marks = parse_numbers(pd.Series(missing, dtype="str"))
-        blank = blank | np.isin(parse_numbers(texts), marks)
-    return codes % len(texts), texts.mask(blank, "")
+        is_marked = np.isin(parse_numbers(texts), parse_numbers(missing))
+        texts = ["" if marked else text for text, marked in zip(texts, is_marked, strict=True)]
+    return codes % len(texts), texts
 
 
-def level_keys(texts: pd.Series, width: int = 0) -> pd.Series:
+def level_key(text: str, width: int = 0) -> str:
     """One spelling for each level: Yes and yes, 2 and 2.0."""
-    keys = texts.str.lower()
-    numeric = keys.str.fullmatch(r"-?[0-9]+\.[0-9]+")
-    keys = keys.mask(numeric, keys[numeric].str.rstrip("0").str.rstrip("."))
-    if width:
-        digits = keys.str.fullmatch("[0-9]+")
-        keys = keys.mask(digits, keys[digits].str.zfill(width))
-    return keys
+    key = text.lower()
+    if "." in key and _FRACTION.fullmatch(key):
+        key = key.rstrip("0").rstrip(".")
+    return key.zfill(width) if width and key.isascii() and key.isdigit() else key
 
 
 def in_seconds(cells: pd.Series) -> pd.Series:
@@ -111,23 +110,34 @@ def plain_numbers(cells: pd.Series) -> np.ndarray | None:
 def parse_column(cells: pd.Series, column: Column) -> np.ndarray | pd.Categorical:
     """Floats for numbers and dates (NaN if missing); a Categorical for the rest ("" if missing)."""
     is_plain = column.role == "number" and column.decimal != "," and not column.missing
-    if is_plain and (plain := plain_numbers(cells)) is not None:
+    if is_plain and len(cells) > _FEW_CELLS and (plain := plain_numbers(cells)) is not None:
         return plain
     if column.role == "number" and holds_numbers(cells):
         values = cells.to_numpy(dtype="float64", na_value=np.nan)
         is_known = np.isfinite(values)
         if column.missing:
-            is_known &= ~np.isin(values, parse_numbers(pd.Series(column.missing, dtype="str")))
+            is_known &= ~np.isin(values, parse_numbers(column.missing))
         return np.where(is_known, values, np.nan)
     return parse_texts(*distinct_cells(cells, column.missing), column)
 
 
-def parse_texts(codes: np.ndarray, texts: pd.Series, column: Column) -> np.ndarray | pd.Categorical:
+def parse_texts(codes: np.ndarray, texts: list[str], column: Column) -> np.ndarray | pd.Categorical:
     """The second half of `parse_column`, for callers that hold the distinct cells."""
     if column.role == "number":
         return parse_numbers(texts, column.decimal or ".", column.unit)[codes]
     if column.role == "date":
         return parse_dates(texts, bool(column.day_first), column.clock)[codes]
-    keys = texts if column.role == "text" else level_keys(texts, column.width)
-    merged, levels = pd.factorize(keys, sort=True)
-    return pd.Categorical.from_codes(merged[codes], levels)
+    keys = texts if column.role == "text" else [level_key(text, column.width) for text in texts]
+    levels = tuple(sorted(set(keys)))
+    positions = {level: position for position, level in enumerate(levels)}
+    merged = np.array([positions[key] for key in keys])
+    kind = _few_levels(levels) if len(levels) <= _FEW_CELLS else _dtype_of(levels)
+    return pd.Categorical.from_codes(merged[codes], dtype=kind, validate=False)
+
+
+def _dtype_of(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(levels, dtype="str"))
+
+
+# A server meets the same few levels in request after request.
+_few_levels = lru_cache(maxsize=4096)(_dtype_of)

@@ -1,10 +1,13 @@
 """Dates and clock times as people write them, read as days since 1970."""
 
 import re
-from datetime import date
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, datetime
 
 import numpy as np
-import pandas as pd
+
+from .numbers import listed
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
@@ -32,9 +35,10 @@ _SPELLINGS = [
         (rf"{_SMALL}[-/]([12][0-9]{{3}})", "my"),
     ]
 ]
-_ANY_SPELLING = "|".join([*(f"(?:{pattern.pattern})" for pattern, _ in _SPELLINGS), CLOCK])
-_ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ t][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?"
-_EPOCH = date(1970, 1, 1).toordinal()
+_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ t][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?")
+_SERIAL = re.compile("[0-9]{5}(?:[.,][0-9]+)?")
+_MIDNIGHT = datetime(1970, 1, 1)
+_EPOCH = _MIDNIGHT.toordinal()
 # Spreadsheets count days from 1899-12-30. These bounds are the years 1927 and 2119.
 _SERIAL_EPOCH = 25_569
 _SERIALS = (10_000, 80_000)
@@ -70,7 +74,14 @@ def _day_number(fields: tuple[str, ...], order: str, day_first: bool) -> float:
         return np.nan
 
 
-def _parse_date(text: str, day_first: bool, clock: bool) -> float:
+def _parse_date(text: str, day_first: bool, clock: bool, serials: bool) -> float:
+    if _ISO.fullmatch(text):
+        with suppress(ValueError):
+            return (datetime.fromisoformat(text) - _MIDNIGHT).total_seconds() / SECONDS_A_DAY
+    if serials and _SERIAL.fullmatch(text):
+        count = float(text.replace(",", "."))
+        whole_seconds = round((count - _SERIAL_EPOCH) * SECONDS_A_DAY)
+        return whole_seconds / SECONDS_A_DAY if _SERIALS[0] <= count <= _SERIALS[1] else np.nan
     halves = {"am": False, "pm": True, "上午": False, "下午": True}
     if clock:
         is_clock = re.fullmatch(CLOCK, text)
@@ -85,22 +96,9 @@ def _parse_date(text: str, day_first: bool, clock: bool) -> float:
 
 
 def parse_dates(
-    texts: pd.Series, day_first: bool = False, clock: bool = False, serials: bool = True
+    texts: Iterable[str], day_first: bool = False, clock: bool = False, serials: bool = True
 ) -> np.ndarray:
     """Tidy cells as days since 1970 (UTC, to the second); a clock time as its share of a day."""
-    texts = texts.str.lower()
-    days = np.full(len(texts), np.nan)
-    iso = texts.str.fullmatch(_ISO).to_numpy(bool)
-    stamps = pd.to_datetime(texts[iso].str.upper(), format="ISO8601", errors="coerce")
-    days[iso] = (stamps - pd.Timestamp(0).as_unit("s")).dt.total_seconds() / SECONDS_A_DAY
-    spelt = ~iso
-    spelt[spelt] = texts[spelt].str.fullmatch(_ANY_SPELLING).to_numpy(bool)
-    days[spelt] = [_parse_date(text, day_first, clock) for text in texts[spelt].tolist()]
-    if serials:
-        serial = texts.str.fullmatch(r"[0-9]{5}(?:[.,][0-9]+)?").to_numpy(bool)
-        counts = texts[serial].str.replace(",", ".").astype("float64")
-        seconds = (
-            (counts.where(counts.between(*_SERIALS)) - _SERIAL_EPOCH) * SECONDS_A_DAY
-        ).round()
-        days[serial] = seconds / SECONDS_A_DAY
-    return days
+    cells = listed(texts)
+    days = {text: _parse_date(text.lower(), day_first, clock, serials) for text in set(cells)}
+    return np.array([days[text] for text in cells], dtype="float64")

@@ -99,7 +99,8 @@ class Model:
 
     def read(self, rows: pd.DataFrame, readings: Readings | None = None) -> pd.DataFrame:
         """The parsed columns. `readings` settle the spellings that training left open."""
-        readings = readings or {}
+        if not readings:
+            return self.parser.transform(rows)
         columns = [replace(one, **readings.get(one.name, {})) for one in self.parser.columns]
         return type(self.parser)(tuple(columns)).transform(rows)
 

@@ -27,7 +27,12 @@ def date_parts(days: np.ndarray) -> list[np.ndarray]:
 
 def level_codes(cells: pd.Series, levels: pd.Index) -> np.ndarray:
     """Each row's position among `levels`; -1 for a level that training didn't see."""
-    return np.asarray(levels.get_indexer(cells.cat.categories)[cells.cat.codes.to_numpy()])
+    found = cells.array
+    if len(found.categories) > MOST_LEVELS:
+        return np.asarray(levels.get_indexer(found.categories)[found.codes])
+    # For a few, pandas takes longer to begin than to look them up.
+    places = [levels.get_loc(one) if one in levels else -1 for one in found.categories.tolist()]
+    return np.asarray(np.array(places, dtype=int)[found.codes])
 
 
 class Normalizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -148,12 +153,23 @@ class Normalizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         # The scaler squares these.
         return np.clip(block, -1e100, 1e100, out=block)
 
+    def _scaled(self, block: np.ndarray) -> np.ndarray:
+        """As the scaler would, without the checks that take most of a single row's time."""
+        scaler: Any = self.scaler_
+        if isinstance(scaler, MinMaxScaler):
+            block *= scaler.scale_
+            block += scaler.min_
+        else:
+            block -= scaler.mean_
+            block /= scaler.scale_
+        return block
+
     def _matrix(
         self, X: pd.DataFrame, numbers: dict[tuple[str, str], np.ndarray], scaled: np.ndarray
     ) -> np.ndarray:
         matrix = np.zeros((len(X), len(self.features_)), dtype=self.dtype)
         if len(X) and self.scaler_ is not None:
-            scaled = self.scaler_.transform(scaled)
+            scaled = self._scaled(scaled)
         # Trees compute in float32, and refuse what overflows it.
         matrix[:, : self.n_scaled_] = np.clip(scaled, -1e30, 1e30, out=scaled)
         position = self.n_scaled_

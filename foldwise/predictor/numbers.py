@@ -1,12 +1,15 @@
 """Numbers as people write them: 1,234.5, 1.234,5, $12, 45%, 268.73平米."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|JPY|CHF)"
 PLAIN = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_PLAIN = re.compile(PLAIN)
+_WHOLE = re.compile("[-+]?[0-9]+")
 _UNIT = r"[^0-9 .,:;()+−-][^0-9]{0,11}?(?:m[23])?|m[23]"
 _MAGNITUDES = {"万亿": 1e12, "千万": 1e7, "百万": 1e6, "亿": 1e8, "万": 1e4, "k": 1e3}
 _MAGNITUDE = re.compile(rf"({'|'.join(_MAGNITUDES)})(?![a-z])(.*)")
@@ -55,14 +58,17 @@ def parse_number(text: str, decimal: str, unit: str) -> float:
     return -value if (lead or sign) in ("-", "−", "(") else value
 
 
-def parse_numbers(texts: pd.Series, decimal: str = ".", unit: str = "") -> np.ndarray:
+def parse_numbers(texts: Iterable[str], decimal: str = ".", unit: str = "") -> np.ndarray:
     """Tidy cells as floats; NaN where a cell is no finite number."""
-    plain = texts.str.fullmatch(PLAIN if decimal == "." else "[-+]?[0-9]+").to_numpy(bool)
-    values = np.full(len(texts), np.nan)
-    values[plain] = texts[plain].astype("float64")
-    dressed = ~plain & (texts != "").to_numpy(bool)
-    if not dressed.any():
-        return np.where(np.isfinite(values), values, np.nan)
-    dressed[dressed] = texts[dressed].str.fullmatch(WRITTEN.pattern).to_numpy(bool)
-    values[dressed] = [parse_number(text, decimal, unit) for text in texts[dressed].tolist()]
+    is_plain = (_PLAIN if decimal == "." else _WHOLE).fullmatch
+    numbers = [
+        float(text) if is_plain(text) else parse_number(text, decimal, unit)
+        for text in listed(texts)
+    ]
+    values = np.array(numbers, dtype="float64")
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def listed(texts: Iterable[str]) -> list[str]:
+    """pandas gives a list far quicker than it gives one cell after another."""
+    return list(texts.tolist() if isinstance(texts, pd.Series) else texts)

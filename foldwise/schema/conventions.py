@@ -44,6 +44,8 @@ def _first(cells: pd.Series) -> str | None:
 
 def decimal_clues(texts: pd.Series) -> Clues:
     cells = texts[texts.str.contains("[.,]")]
+    if cells.empty:
+        return Clues()
     cells = cells[cells.str.fullmatch(WRITTEN.pattern)]
     # Dates and versions have two marks without three digits between them.
     cells = cells[~cells.str.contains(r"[.,](?:[0-9]{0,1}|[0-9]{4,})[.,]|\.[0-9]{2}\.")]
@@ -59,6 +61,8 @@ def decimal_clues(texts: pd.Series) -> Clues:
 def order_clues(texts: pd.Series) -> Clues:
     pattern = rf"^(?:[A-Za-z]+,? )?{OPEN_ORDER}(?:[^0-9]|$)"
     cells = texts[texts.str.match(pattern)]
+    if cells.empty:
+        return Clues()
     parts = cells.str.extract(pattern)
     first = parts[0].astype(int)
     second = parts[2].astype(int)
@@ -87,8 +91,9 @@ class Conventions:
     def of(
         cls, texts: dict[str, pd.Series], options: ReadOptions, origin: str, separator: str | None
     ) -> Self:
-        decimals = {name: decimal_clues(cells) for name, cells in texts.items()}
-        orders = {name: order_clues(cells) for name, cells in texts.items()}
+        written = {name: cells for name, cells in texts.items() if len(cells) > 1}
+        decimals = {name: decimal_clues(cells) for name, cells in written.items()}
+        orders = {name: order_clues(cells) for name, cells in written.items()}
         return cls(options, origin, separator == ";", decimals, orders)
 
     def settled(self, column: Column, resaved: bool = False) -> Column:

@@ -10,7 +10,7 @@ import pandas as pd
 from foldwise.io.table import Table
 from foldwise.job import Task
 from foldwise.notes import Note
-from foldwise.predictor.columns import Column, distinct_cells, level_keys
+from foldwise.predictor.columns import Column, distinct_cells, level_key
 from foldwise.predictor.schema import Schema
 from foldwise.schema.choices import Choices
 from foldwise.schema.hashes import row_hashes
@@ -111,5 +111,5 @@ class Dataset:
     def spellings(self, column: Column) -> dict[str, str]:
         """For each level of a category, the commonest way that the table writes it."""
         codes, texts = distinct_cells(self.table.cells[column.name], column.missing)
-        rarest_first = texts.iloc[np.argsort(np.bincount(codes, minlength=len(texts)))]
-        return dict(zip(level_keys(rarest_first, column.width), rarest_first, strict=True))
+        rarest_first = [texts[one] for one in np.argsort(np.bincount(codes, minlength=len(texts)))]
+        return {level_key(text, column.width): text for text in rarest_first}

@@ -17,6 +17,7 @@ from foldwise.predictor.columns import (
     holds_numbers,
     parse_column,
     parse_texts,
+    plain_numbers,
 )
 from foldwise.predictor.dates import CLOCK, parse_dates
 from foldwise.predictor.normalizer import MOST_LEVELS
@@ -39,17 +40,24 @@ class Cells:
     raw: pd.Series
     codes: np.ndarray
     texts: pd.Series
+    is_sampled: bool = False  # a long column of plain numbers, whose `texts` are a sample's
 
     @classmethod
     def of(cls, raw: pd.Series, missing: tuple[str, ...]) -> Self:
         if holds_numbers(raw):
             return cls(raw, np.zeros(len(raw), dtype=int), pd.Series([""]))
-        return cls(raw, *distinct_cells(raw, missing))
+        looked_at = raw
+        if len(raw) > 2 * _SAMPLE and not missing and (plain := plain_numbers(raw)) is not None:
+            looked_at = raw.iloc[
+                np.argsort(plain)[np.linspace(0, len(raw) - 1, _SAMPLE, dtype=int)]
+            ]
+        codes, texts = distinct_cells(looked_at, missing)
+        return cls(raw, codes, pd.Series(texts, dtype="str"), looked_at is not raw)
 
     def parse(self, column: Column) -> np.ndarray | pd.Categorical:
-        if holds_numbers(self.raw):
+        if holds_numbers(self.raw) or self.is_sampled:
             return parse_column(self.raw, column)
-        return parse_texts(self.codes, self.texts, column)
+        return parse_texts(self.codes, self.texts.tolist(), column)
 
     def sample(self) -> pd.Series:
         """Filled cells, each as often as it occurs, chosen without regard to row order."""
@@ -66,6 +74,8 @@ class Cells:
             return np.zeros(len(values), dtype=bool)
         if holds_numbers(self.raw):
             return np.asarray(np.isinf(self.raw.to_numpy(dtype="float64", na_value=np.nan)))
+        if self.is_sampled:
+            return np.asarray(np.isnan(values) & (self.raw.fillna("") != "").to_numpy())
         return np.asarray(np.isnan(values) & (self.texts != "").to_numpy()[self.codes])
 
     def stray_note(self, column: Column, values: np.ndarray | pd.Categorical) -> list[Note]:

@@ -12,7 +12,7 @@ from foldwise.errors import InputError, counted, quoted
 from foldwise.io.limits import check_limit
 from foldwise.job import Task
 from foldwise.notes import Note, info
-from foldwise.predictor.columns import level_keys, tidy
+from foldwise.predictor.columns import level_key, tidy
 from foldwise.predictor.schema import Schema
 from foldwise.schema.identifiers import whole_numbers
 from foldwise.schema.typed import TypedTable
@@ -67,10 +67,8 @@ def is_negation(label: object) -> bool:
 
 def label_positions(labels: Sequence[Any], among: Sequence[Any]) -> np.ndarray:
     """Where each label stands `among` others, however it is spelt; -1 if nowhere."""
-    wanted, known = (
-        level_keys(tidy(pd.Series(map(str, one), dtype="str"))) for one in (labels, among)
-    )
-    return np.array(pd.Index(known).get_indexer(wanted))
+    positions = {level_key(tidy(str(label))): position for position, label in enumerate(among)}
+    return np.array([positions.get(level_key(tidy(str(label))), -1) for label in labels], dtype=int)
 
 
 def categories_of(raw: pd.Series, labels: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -256,6 +256,8 @@ def test_the_negative_class_comes_first(tmp_path):
 @example(["1e400", "-0", "+.5", "7.", "1_0", "0x10"])
 def test_the_quick_way_to_read_numbers_agrees_with_the_careful_one(texts):
     column = Column("x", "number")
-    for cells in (pd.Series(part, dtype="str") for part in [texts, *([one] for one in texts)]):
+    for cells in (
+        pd.Series(part, dtype="str") for part in [texts * 21, *([one] * 21 for one in texts)]
+    ):
         careful = parse_texts(*distinct_cells(cells), column)
         np.testing.assert_array_equal(parse_column(cells, column), careful)
