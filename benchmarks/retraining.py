@@ -5,7 +5,6 @@ Twenty jobs run for fifty nights each. With the file, it replays bike rentals by
 
 import sys
 import tempfile
-import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -16,6 +15,8 @@ from sklearn.metrics import f1_score, root_mean_squared_error
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from nights import Nights
+
+from foldwise.runtime.startup import quiet_libraries
 
 JOBS = 20
 NIGHTS = 50
@@ -128,5 +129,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
+    quiet_libraries()
     replay(sys.argv[1]) if sys.argv[1:] else main()

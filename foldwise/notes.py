@@ -8,7 +8,7 @@ Severity = Literal["info", "warning"]
 progress = logging.getLogger("foldwise")  # what a run says as it goes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Note:
     """One thing that was dropped, recoded or doubted. Code looks at `code`, never inside `text`."""
 
@@ -19,6 +19,9 @@ class Note:
 
     def __str__(self) -> str:
         return self.text
+
+    def __repr__(self) -> str:
+        return f"<{self.code}: {self.text}>"
 
 
 def info(code: str, text: str, column: str | None = None) -> Note:

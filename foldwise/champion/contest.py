@@ -74,7 +74,11 @@ def challenge(outcome: Outcome, served: Served, champion: Champion | None, job: 
     parts = (rows, rows[answers.is_new])
     is_contradicted = any(watch.is_contradicted(part, len(data.labels)) for part in parts)
     watched, metrics = _on_added_rows(champion, rows[answers.is_new], answers.new_rows, outcome)
-    decision = decide(replace(case, champion_is_contradicted=is_contradicted))
+    case = replace(case, champion_is_contradicted=is_contradicted)
+    # One scrambled table in twenty seems to hold a pattern, and on it anything beats the champion.
+    if not (outcome.ranking.is_beyond_doubt or watch.shows_skill(rows, len(data.labels))):
+        case = replace(case, challenger_beats_baseline=False)
+    decision = decide(case)
     return Challenge(decision, notes + watched, metrics)
 
 

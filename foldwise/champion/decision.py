@@ -107,7 +107,9 @@ def decide(case: Case) -> Decision:
         reason = f"version {case.champion} does worse than a baseline, as if labels were swapped"
         return by("needs_review", False, reason)
     if had_skill and not case.challenger_beats_baseline:
-        return by("no_signal", False, "it doesn't beat the baseline, and the champion did")
+        return by(
+            "no_signal", False, "it doesn't beat the baseline beyond doubt, and the champion did"
+        )
     if contest is None:
         if case.champion_is_usable and not case.columns_changed:
             return by("needs_review", False, f"it can't be compared with version {case.champion}")

@@ -39,7 +39,7 @@ class Memory:
             keys=RowKeys.of(data.values, _target(data)).remembered(split.copies),
             lines=data.rows,
             targets=row_hashes(_target(data)),
-            identifiers=identifier_hashes(data, names),
+            identifiers=identifier_hashes(data.table, names, data.rows),
             groups=data.groups,
         )
 
@@ -62,7 +62,9 @@ class Memory:
         """
         found = RowKeys.of(features, _target(data)).positions_among(self.keys)
         targets = row_hashes(_target(data))
-        for name, hashes in identifier_hashes(data, list(self.identifiers)).items():
+        for name, hashes in identifier_hashes(
+            data.table, list(self.identifiers), data.rows
+        ).items():
             named = positions_in(self.identifiers[name], hashes)
             rows = np.flatnonzero((found == UNSEEN) & (named != UNSEEN) & (hashes != 0))
             if len(rows) < _FEWEST_NAMED_ROWS or _agree(targets[rows], self.targets[named[rows]]):

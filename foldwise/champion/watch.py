@@ -38,6 +38,12 @@ def is_contradicted(rows: Scored, n_classes: int) -> bool:
     return _is_below_chance(Metric("mse"), rows)
 
 
+def shows_skill(rows: Scored, n_classes: int) -> bool:
+    """Whether the answers have anything to do with the truth."""
+    metric = Metric("balanced_accuracy" if n_classes else "mse")
+    return statistics.chance_of(metric, rows.y, rows.predicted, rows.units, seed=0) < _ALARM
+
+
 def _is_below_chance(metric: Metric, rows: Scored) -> bool:
     if len(rows.y) < _FEWEST_ROWS:
         return False

@@ -19,6 +19,7 @@ _TIE_BLOCKS = 20  # of rows, where folds have no scores of their own
 _FOLDS_WEIGHT = 0.8
 _TEST_WEIGHT = 0.6
 _FEWEST_TEST_UNITS = 8
+_BEYOND_DOUBT = 3.5
 _STRONGEST_EVIDENCE = 6.0  # in standard deviations
 
 
@@ -27,6 +28,7 @@ class Ranking:
     entries: tuple[Entry, ...]  # best first
     tied: frozenset[str]  # the winner too
     beats_baseline: bool
+    is_beyond_doubt: bool  # it beats the baseline by more than luck gives once in years of nights
     interval: Interval | None  # for the winner's test score
 
     @property
@@ -73,7 +75,8 @@ def rank(split: Split, entries: list[Entry]) -> Ranking:
         scored.sort(key=lambda entry: entry.name != alone.name)
     winner = scored[0]
     baseline = next(entry for entry in scored if entry.name == "baseline")
-    beats = winner is not baseline and _beats_chance(split, winner, len(scored) - 1)
+    evidence = 0.0 if winner is baseline else _evidence(split, winner, len(scored) - 1)
+    beats = bool(evidence > stats.norm.isf(statistics.LEVEL))
     margin = _tie_margin(split, scored, baseline, beats)
     best = winner.cv[metric.name]
     tied = [
@@ -84,7 +87,13 @@ def rank(split: Split, entries: list[Entry]) -> Ranking:
     folded, tested = held_out(split, winner)
     span = interval(metric, tested, split.seed, folded) if tested else None
     rest = sorted((e for e in entries if e.status != "ok"), key=lambda entry: entry.status)
-    return Ranking((*scored, *rest), frozenset(tied), beats and "baseline" not in tied, span)
+    return Ranking(
+        (*scored, *rest),
+        frozenset(tied),
+        beats and "baseline" not in tied,
+        evidence > _BEYOND_DOUBT,
+        span,
+    )
 
 
 def held_out(split: Split, entry: Entry) -> tuple[Scored, Scored | None]:
@@ -129,8 +138,11 @@ def _error(split: Split, winner: Entry, rival: Entry) -> float:
     return float(np.nan_to_num(statistics.jackknife_error(first - second)))
 
 
-def _beats_chance(split: Split, winner: Entry, rivals: int) -> bool:
-    """Any guessing beats the majority class on macro F1, so the winner must beat guessing too."""
+def _evidence(split: Split, winner: Entry, rivals: int) -> float:
+    """By how many standard deviations the winner beats guessing.
+
+    On macro F1, any guessing beats the majority class.
+    """
     metric = winner.tuning.metric
 
     def chance(rows: Scored, folded: bool) -> float:
@@ -142,7 +154,7 @@ def _beats_chance(split: Split, winner: Entry, rivals: int) -> bool:
     if tested and len(np.unique(tested.units)) >= _FEWEST_TEST_UNITS:
         confirmation = _standard_deviations(chance(tested, False))
         evidence = _FOLDS_WEIGHT * evidence + _TEST_WEIGHT * confirmation
-    return bool(evidence > stats.norm.isf(statistics.LEVEL))
+    return evidence
 
 
 def _standard_deviations(chance: float) -> float:

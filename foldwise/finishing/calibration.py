@@ -1,9 +1,10 @@
 """Fits a `Calibration` to scores for rows that the classifier didn't learn from."""
 
-import numpy as np
-from scipy.optimize import minimize
+from dataclasses import dataclass
 
-from foldwise.predictor.finish import Calibration, ScoreKind, evidence_of, softmax
+import numpy as np
+
+from foldwise.predictor.finish import Calibration, ScoreKind, evidence_of
 from foldwise.predictor.predictions import IMPOSSIBLE, Predictions
 
 # With few rows, the scores are left nearly as they are. Each pull is worth that many rows.
@@ -11,6 +12,8 @@ _SLOPE_PULL = 0.3
 _SHIFT_PULL = 1.0
 _STEEPEST_START = 4.0  # in logits for a standard deviation of the scores
 _GENTLEST_SLOPE = 1e-3  # keeps the order of the rows
+_MOST_STEPS = 60
+_ENOUGH = 1e-4  # of the summed loss: a step that promises less is not worth taking
 
 
 def kind_of(predicted: Predictions) -> ScoreKind:
@@ -33,7 +36,6 @@ def calibrate(predicted: Predictions, y: np.ndarray) -> Calibration:
     evidence -= evidence.mean(axis=1, keepdims=True)
     n_features, n_classes, n_rows = evidence.shape
     spreads = np.maximum(evidence.std(axis=(1, 2)), 1e-12)
-    flat = (evidence / spreads[:, None, None]).reshape(n_features, -1)
     # As in Platt's scaling, no label is taken as certain, so that no probability becomes so.
     doubt = 1 / (n_rows + 2)
     targets = np.full((n_classes, n_rows), doubt / (n_classes - 1))
@@ -42,16 +44,75 @@ def calibrate(predicted: Predictions, y: np.ndarray) -> Calibration:
     start[0] = min(spreads[0], _STEEPEST_START) if kind == "probabilities" else 1.0
     pulls = np.repeat([_SLOPE_PULL, _SHIFT_PULL], [n_features, n_classes])
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = (weights[:n_features] @ flat).reshape(n_classes, n_rows)
-        probabilities = softmax(logits + weights[n_features:, None])
-        errors = probabilities - targets
-        moved = weights - start
-        value = pulls @ moved**2 / 2 - np.vdot(targets, np.log(probabilities + 1e-300))
-        gradient = np.concatenate([flat @ errors.ravel(), errors.sum(axis=1)]) + pulls * moved
-        return value / n_rows, gradient / n_rows
-
-    lowest = [_GENTLEST_SLOPE, *[0.0] * (n_features - 1), *[None] * n_classes]
-    bounds = [(low, None) for low in lowest]
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
+    fit = _Fit(evidence / spreads[:, None, None], targets, start, pulls)
+    lowest = np.r_[_GENTLEST_SLOPE, np.zeros(n_features - 1), np.full(n_classes, -np.inf)]
+    found = _newton(fit, lowest)
     return Calibration(kind, found[:n_features] / spreads, found[n_features:])
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """A multinomial logistic loss, whose weights are the slopes and then the shifts."""
+
+    evidence: np.ndarray  # by feature, class and row
+    targets: np.ndarray  # by class and row
+    usual: np.ndarray  # the weights that the `pulls` draw towards
+    pulls: np.ndarray
+
+    def loss(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """The loss, and the probabilities."""
+        slopes, shifts = np.split(weights, [len(self.evidence)])
+        logits = np.tensordot(slopes, self.evidence, 1) + shifts[:, None]
+        logits -= logits.max(axis=0)
+        odds = np.exp(logits)
+        totals = odds.sum(axis=0)
+        likelihood = np.vdot(self.targets, logits) - np.log(totals).sum()
+        return float(self.pulls @ (weights - self.usual) ** 2 / 2 - likelihood), odds / totals
+
+    def derivatives(
+        self, weights: np.ndarray, probabilities: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The gradient and the Hessian."""
+        features = len(self.evidence)
+        errors = probabilities - self.targets
+        gradient = np.r_[self.evidence.reshape(features, -1) @ errors.ravel(), errors.sum(axis=1)]
+        centred = self.evidence - (self.evidence * probabilities).sum(axis=1, keepdims=True)
+        weighted = centred * probabilities
+        of_slopes = weighted.reshape(features, -1) @ centred.reshape(features, -1).T
+        mixed = weighted.sum(axis=2)
+        of_shifts = np.diag(probabilities.sum(axis=1)) - probabilities @ probabilities.T
+        hessian = np.block([[of_slopes, mixed], [mixed.T, of_shifts]]) + np.diag(self.pulls)
+        return gradient + self.pulls * (weights - self.usual), hessian
+
+
+def _newton(fit: _Fit, lowest: np.ndarray) -> np.ndarray:
+    """Minimises within bounds. SciPy's L-BFGS-B can stop far short where the features are alike."""
+    weights = np.maximum(np.minimum(fit.usual, 1), lowest)
+    loss, probabilities = fit.loss(weights)
+    for _ in range(_MOST_STEPS):
+        gradient, hessian = fit.derivatives(weights, probabilities)
+        step = _step(gradient, hessian, is_at_bound=weights <= lowest)
+        if -gradient @ step < _ENOUGH:
+            break
+        falling = step < 0
+        step *= ((lowest - weights)[falling] / step[falling] + 1e-12).min(initial=1)
+        for _ in range(_MOST_STEPS):
+            tried = np.maximum(weights + step, lowest)
+            new_loss, probabilities = fit.loss(tried)
+            if new_loss <= loss:
+                break
+            step /= 2
+        weights = tried
+        loss = new_loss
+    return np.asarray(weights)
+
+
+def _step(gradient: np.ndarray, hessian: np.ndarray, is_at_bound: np.ndarray) -> np.ndarray:
+    """Newton's step, without the weights that it would push through their bound."""
+    free = ~(is_at_bound & (gradient > 0))
+    while True:
+        step = np.zeros(len(gradient))
+        step[free] = -np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
+        if not (blocked := is_at_bound & (step < 0)).any():
+            return step
+        free &= ~blocked

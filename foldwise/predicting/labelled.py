@@ -7,20 +7,24 @@ import numpy as np
 import pandas as pd
 
 from foldwise.champion.incumbent import metric_of_card, renumbered
+from foldwise.champion.memory import Memory
 from foldwise.champion.watch import is_as_expected
 from foldwise.errors import InputError, counted, quoted
+from foldwise.io.table import Table
 from foldwise.job import ReadOptions
 from foldwise.notes import Note, warning
 from foldwise.predictor.schema import Schema
 from foldwise.result import format_score
 from foldwise.schema.batch import Rows, read_batch
 from foldwise.schema.new_rows import NewRows
-from foldwise.schema.row_keys import RowKeys
+from foldwise.schema.row_keys import RowKeys, identifier_hashes
 from foldwise.schema.target import label_positions
 from foldwise.schema.typed import apply_schema
 from foldwise.scoring.intervals import Scored, interval
 from foldwise.scoring.metrics import all_scores
 from foldwise.tracking.registry import Registry
+
+_LOOKALIKE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ def score_rows(
     values = reading.read(table)
     truths = apply_schema(table, replace(schema, inputs=())).values
     y, labels = _truths(truths[target], schema)
-    is_seen = RowKeys.of(values, truths).positions_among(registry.memory(version).keys) >= 0
+    is_seen = _seen(registry.memory(version), table, RowKeys.of(values, truths))
     rows = np.flatnonzero(~np.isnan(y) & ~is_seen)
     if not len(rows):
         cause = "was trained on all" if is_seen.all() else f'finds no "{target}" in the new ones'
@@ -105,6 +109,15 @@ def score_rows(
         as_expected=is_as_expected(version.card, metric, scored),
         notes=[note.text for note in notes],
     )
+
+
+def _seen(memory: Memory, table: Table, keys: RowKeys) -> np.ndarray:
+    """Rows with known cells. Where those are few, one with a new identifier is a lookalike."""
+    is_seen = keys.positions_among(memory.keys) >= 0
+    if len(is_seen) and is_seen.mean() < _LOOKALIKE_SHARE:
+        for name, hashes in identifier_hashes(table, list(memory.identifiers)).items():
+            is_seen &= (hashes == 0) | np.isin(hashes, memory.identifiers[name])
+    return is_seen
 
 
 def _truths(cells: pd.Series, schema: Schema) -> tuple[np.ndarray, tuple[Any, ...]]:

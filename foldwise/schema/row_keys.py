@@ -1,13 +1,13 @@
 """Recognises rows that were met before."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from foldwise.io.table import Table
 from foldwise.predictor.columns import Column, parse_column
-from foldwise.schema.dataset import Dataset
 from foldwise.schema.hashes import mixed, occurrences, row_hashes
 
 
@@ -35,12 +35,14 @@ class RowKeys:
         return np.where(numbered >= 0, numbered, positions_in(remembered, self.plain))
 
 
-def identifier_hashes(data: Dataset, names: list[str]) -> dict[str, np.ndarray]:
+def identifier_hashes(
+    table: Table, names: list[str], rows: Any = slice(None)
+) -> dict[str, np.ndarray]:
     """For each of those columns that the table has, a hash of each row's cell; 0 where blank."""
     hashes = {}
     for name in names:
-        if found := data.table.lookup(name):
-            cells = parse_column(data.table.cells[found].iloc[data.rows], Column(name, "category"))
+        if found := table.lookup(name):
+            cells = parse_column(table.cells[found].iloc[rows], Column(name, "category"))
             hashes[name] = np.where(cells == "", np.uint64(0), row_hashes(pd.DataFrame({0: cells})))
     return hashes
 

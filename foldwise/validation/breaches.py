@@ -52,6 +52,11 @@ def describe(expectation: Expectation, result: dict[str, Any], sample: Sample) -
             return f"the type {wanted} in {floor} of cells", f"{' '.join(others)} in {share}"
         case "units":
             return f"a typical size {span}", f"{_label(observed)}, as if the units had changed"
+        case "huge":
+            largest = _label(kwargs.get("max_value"))
+            return f"sizes up to {largest}", f"larger ones in {share}, as if the units had changed"
+        case "sign":
+            return "numbers that aren't negative", f"negative ones in {share}"
         case "drift":
             return f"a mean {span}", _label(observed)
         case "classes":

@@ -23,6 +23,7 @@ from foldwise.validation.suite import Suite
 from foldwise.workspace import replacing
 
 _MOST_NOTES = 8
+_MOST_UNSCREENED = 100  # Great Expectations takes a hundredth of a second for each
 _RELEARN = "run with --relearn. An unrelated table needs a --name of its own."
 
 
@@ -160,6 +161,7 @@ def may_breach(expectation: rules.Expectation, sample: Sample) -> bool:
 
 def _breaches(sample: Sample, rows: str, screened: bool) -> tuple[list[Breach], list[Breach]]:
     frame = sample.frame
+    screened = screened or len(sample.suite) > _MOST_UNSCREENED
     expectations = [one for one in sample.suite if not screened or may_breach(one, sample)]
     if not expectations:
         return [], []
@@ -179,4 +181,6 @@ def _breaches(sample: Sample, rows: str, screened: bool) -> tuple[list[Breach], 
     # Cells of the wrong type are also unreadable; saying so once is enough.
     retyped = {one.column for one in failures if one.rule == "type"}
     failures = [f for f in failures if f.column not in retyped or f.rule != "blanks"]
+    rescaled = {one.column for one in failures if one.rule == "units"}
+    failures = [f for f in failures if f.column not in rescaled or f.rule != "huge"]
     return failures, [one for one in drift if one.column not in {f.column for f in failures}]

@@ -12,6 +12,8 @@ from foldwise.validation.rules import FEWEST_ROWS, Expectation, is_edited, sprea
 
 EXPECTED_CLASS_ROWS = 10
 _FEWEST_LEVEL_ROWS = 10
+_FEWEST_ODD_ROWS = 5
+_OUTSIDE_SHARE = 0.05
 _RUN_FACTOR = 4  # a value may last this many times longer than any did in the first table
 _UNLIKELY = 1e-4
 _CLEAR_GAP = 0.15  # between two distributions, as Kolmogorov and Smirnov measure it
@@ -45,6 +47,14 @@ def is_luck(expectation: Expectation, sample: Sample) -> bool:
             expected = np.array(meta["shares"]) * len(cells)
             counts = cells.value_counts().reindex(meta["learned"]["value_set"], fill_value=0)
             return not ((expected >= EXPECTED_CLASS_ROWS) & (counts < expected / 10)).any()
+        case "huge":
+            return bool((cells > meta["learned"]["max_value"]).sum() < _FEWEST_ODD_ROWS)
+        case "sign":
+            # Frost is as likely as a flipped sign, unless the sizes are the usual ones.
+            is_alike = 1 / 2 < cells.abs().median() / meta["median"] < 2
+            return not (is_alike and len(cells) >= _FEWEST_ODD_ROWS)
+        case "units" if not sample.is_whole and _could_be_a_segment(meta, cells):
+            return True
         case "units":
             return not _changed_units(
                 meta, frame[column.removesuffix(size_view(""))].dropna(), cells
@@ -87,14 +97,28 @@ def _changed_units(meta: dict[str, Any], cells: pd.Series, sizes: pd.Series) -> 
     return bool(spread > 3 * meta["spread"] if shift > 0 else 0 < spread < meta["spread"] / 3)
 
 
+def _could_be_a_segment(meta: dict[str, Any], sizes: pd.Series) -> bool:
+    """New customers have small totals, but none smaller than the first table's smallest."""
+    if "extremes" not in meta:
+        return False
+    smallest, largest = meta["extremes"]
+    return bool((~sizes.between(smallest, largest)).mean() < _OUTSIDE_SHARE)
+
+
 def _became_constant(meta: dict[str, Any], cells: pd.Series, is_whole: bool) -> bool:
-    if len(cells) < FEWEST_ROWS or meta["commonest"] ** len(cells) > _UNLIKELY:
+    """A batch may be one segment or one season, but no amount is a segment of zeros."""
+    if cells.empty or meta["commonest"] ** len(cells) > _UNLIKELY:
         return False
     if is_whole:
-        return bool(len(cells) > meta["run"])
-    if meta["segment"] and cells.iloc[0] != 0:
+        return bool(len(cells) >= FEWEST_ROWS and len(cells) > meta["run"])
+    if meta["segment"]:
         return False
-    return bool(len(cells) > _RUN_FACTOR * meta["run"])
+    lowest, highest = meta["extremes"]
+    value = cells.iloc[0]
+    is_unheard_of = not lowest <= value <= highest
+    if len(cells) < (_FEWEST_ODD_ROWS if is_unheard_of else FEWEST_ROWS):
+        return False
+    return bool((is_unheard_of or value == 0) and len(cells) > _RUN_FACTOR * meta["run"])
 
 
 def _has_other_levels(meta: dict[str, Any], cells: pd.Series, is_whole: bool) -> bool:

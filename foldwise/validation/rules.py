@@ -16,6 +16,7 @@ from foldwise.validation.frame import size_view, type_view
 
 Expectation = dict[str, Any]
 UNIT_FACTOR = 5  # halfway, for a ratio, between ordinary change and a tenfold one
+_HUGE = 10  # times the largest size in the first table
 _MOST_LISTED_LEVELS = 50
 FEWEST_ROWS = 20  # to show that a column became constant, or changed places with another
 _FEW_VALUES = 10  # a batch may well be one segment of a column with no more
@@ -87,6 +88,7 @@ def _learn_variety(name: str, cells: pd.Series, role: str) -> Iterator[Expectati
             "commonest": _short(shares.iloc[0]),
             "run": _longest_run(cells),
             "segment": is_segment,
+            "extremes": [cells.min(), cells.max()],
         }
         yield _expect(
             "column_unique_value_count_to_be_between", "constant", name, figures, min_value=2
@@ -107,12 +109,22 @@ def _counts_up(cells: pd.Series) -> bool:
 def _learn_amounts(name: str, cells: pd.Series, sizes: pd.Series) -> Iterator[Expectation]:
     if len(sizes) >= 3:
         median = sizes.median()
-        figures = {"median": _short(median), "rows": len(sizes), **spreads_of(cells, sizes)}
+        figures = {
+            "median": _short(median),
+            "rows": len(sizes),
+            "extremes": [sizes.min(), sizes.max()],
+            **spreads_of(cells, sizes),
+        }
         low = _short(median / UNIT_FACTOR)
         high = _short(median * UNIT_FACTOR)
         kind = "column_median_to_be_between"
         view = size_view(name)
         yield _expect(kind, "units", view, figures, min_value=low, max_value=high)
+        kind = "column_values_to_be_between"
+        largest = _short(sizes.max() * _HUGE)
+        yield _expect(kind, "huge", view, {"rows": len(sizes)}, max_value=largest, mostly=0.95)
+        if cells.min() >= 0:
+            yield _expect(kind, "sign", name, {"median": _short(median)}, min_value=0, mostly=0.1)
     if len(cells) > 1 and (spread := cells.std()) > 0:
         mean = cells.mean()
         figures = {"spread": _short(spread), "rows": len(cells)}

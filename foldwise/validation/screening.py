@@ -3,6 +3,8 @@
 Importing it takes longer than most predictions. Whatever is not sure goes to it all the same.
 """
 
+from math import inf
+
 import pandas as pd
 
 from foldwise.validation.rules import Expectation, is_edited
@@ -21,6 +23,9 @@ def surely_meets(expectation: Expectation, frame: pd.DataFrame) -> bool:
             return bool(len(cells) >= terms["mostly"] * len(frame))
         case "column_values_to_be_in_set":
             return bool(cells.isin(terms["value_set"]).sum() >= terms["mostly"] * len(cells))
+        case "column_values_to_be_between":
+            is_within = cells.between(terms.get("min_value", -inf), terms.get("max_value", inf))
+            return bool(is_within.sum() >= terms["mostly"] * len(cells))
         case "column_distinct_values_to_be_in_set":
             return bool(cells.isin(terms["value_set"]).all())
         case "column_distinct_values_to_contain_set":

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from nights import Nights
-from support import amounts, customers, said
+from support import amounts, compare, customers, said
 
 from foldwise.champion import watch
 from foldwise.predictor.predictions import Predictions
@@ -30,9 +30,13 @@ def scrambled(frame, target):
     return frame.assign(**{target: np.random.default_rng(0).permutation(frame[target])})
 
 
-def test_a_scrambled_target_is_not_promoted(numbers, tmp_path_factory):
+def test_a_scrambled_target_is_not_promoted_even_if_luck_lends_it_a_pattern(numbers):
     numbers.retrain(amounts(400))
-    assert numbers.retrain(scrambled(amounts(400), "y")).rule == "no_signal"
+    frame = scrambled(amounts(400), "y")
+    assert numbers.retrain(frame).rule == "no_signal"
+    lucky = frame.assign(y=frame["y"] + 0.75 * frame["x2"])
+    assert compare(lucky, algorithms=["linear_regression"]).ranking.beats_baseline
+    assert numbers.retrain(lucky).rule == "no_signal"
 
 
 def test_a_fresh_table_with_a_row_counter_gets_a_contest(numbers):

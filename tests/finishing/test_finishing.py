@@ -101,6 +101,15 @@ def test_calibrating_margins_is_logistic_regression_on_them():
     np.testing.assert_allclose(calibrate(Predictions(y, scores), y)(scores), expected, atol=0.01)
 
 
+@given(st.integers(0, 10_000), st.floats(0.02, 0.5), st.floats(0.02, 0.45), st.floats(0.5, 0.98))
+def test_an_estimator_that_only_says_yes_or_no_gets_the_rate_of_each_answer(seed, share, low, high):
+    random = np.random.default_rng(seed)
+    guess = (random.random(2000) < share).astype(int)
+    y = (random.random(2000) < np.where(guess, high, low)).astype(int)
+    found = calibrate(Predictions(guess, np.eye(2)[guess]), y)(np.eye(2))[:, 1]
+    assert found == pytest.approx([y[guess == 0].mean(), y[guess == 1].mean()], abs=0.06)
+
+
 @pytest.mark.parametrize("name", ["adaboost", "svm_rbf", "perceptron", "logistic_ovo", "knn"])
 def test_every_classifier_in_service_gives_calibrated_probabilities(name):
     def table(rows, seed):

@@ -40,6 +40,12 @@ BREAKS = {
         "churn",
         "the classes",
     ),
+    "sign": (lambda f: f.assign(spend=-f["spend"]), "spend", "negative"),
+    "a third in cents": (
+        lambda f: f.assign(spend=f["spend"] * np.where(f["id"] % 3, 1, 100)),
+        "spend",
+        "sizes up to",
+    ),
     "zeros": (lambda f: f.assign(age=0), "age", "values that vary"),
     "other levels": (lambda f: f.assign(plan=f["plan"] + "-2"), "plan", "known levels"),
     "class": (lambda f: f.assign(churn="No"), "churn", 'the class "yes"'),
@@ -166,3 +172,13 @@ def test_screening_changes_no_verdict(name):
     table = from_frame(BREAKS[name][0](NIGHT) if name in BREAKS else NIGHT, "night")
     screened, plain = (check(suite, table, screened=way) for way in (True, False))
     assert (screened.failures, screened.drift) == (plain.failures, plain.drift)
+
+
+@pytest.mark.parametrize("rows", ["months <= 2", "months == 70", "senior == 0", "total < 30"])
+def test_a_filtered_batch_is_no_break(tmp_path, rows):
+    random = np.random.default_rng(7)
+    frame = customers(4000).assign(
+        months=random.integers(1, 72, 4000), senior=1 * (random.random(4000) < 0.15)
+    )
+    frame["total"] = frame["months"] * random.integers(10, 30, 4000)
+    assert gate(frame.head(2000), frame.tail(2000).query(rows), tmp_path, batch=True).failures == []
