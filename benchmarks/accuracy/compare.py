@@ -7,6 +7,7 @@ autogluon.csv. Ours are kept in SPLITS_FOLDER/foldwise.csv, and runs that are th
 import json
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,13 @@ import foldwise
 SPLITS = (0, 1, 2)
 
 
-def measure(folder: Path, target: str, task: str) -> dict[str, object]:
+def measure(folder: Path, target: str, task: str, workspace: str) -> dict[str, object]:
     """A default run on one split, and its errors on the test file."""
-    with tempfile.TemporaryDirectory() as workspace:
-        result = foldwise.run(
-            folder / "train.csv", target=target, task=task, workspace=workspace, quiet=True
-        )
-        rows = foldwise.predict(result.name, folder / "test.csv", workspace=workspace)
+    name = f"{folder.parent.name}-{folder.name}"
+    result = foldwise.run(
+        folder / "train.csv", target=target, task=task, name=name, workspace=workspace, quiet=True
+    )
+    rows = foldwise.predict(name, folder / "test.csv", workspace=workspace)
     found = {"error": error(task, rows[target], rows["prediction"]), "log_loss": np.nan}
     if task == "classification":
         columns = rows.filter(like="probability_")
@@ -33,13 +34,15 @@ def measure(folder: Path, target: str, task: str) -> dict[str, object]:
     return found | {"winner": result.winner}
 
 
-def our_errors(folder: Path) -> pd.DataFrame:
+def our_errors(folder: Path, workspace: str) -> pd.DataFrame:
     path = folder / "foldwise.csv"
     rows = pd.read_csv(path).to_dict("records") if path.exists() else []
     for name, table in json.loads((folder / "tables.json").read_text()).items():
         for split in SPLITS:
             if not any((row["table"], row["split"]) == (name, split) for row in rows):
-                found = measure(folder / name / str(split), table["target"], table["task"])
+                found = measure(
+                    folder / name / str(split), table["target"], table["task"], workspace
+                )
                 rows.append({"table": name, "split": split, **found})
                 pd.DataFrame(rows).to_csv(path, index=False)
     return pd.DataFrame(rows)
@@ -47,14 +50,23 @@ def our_errors(folder: Path) -> pd.DataFrame:
 
 def main(folder: str) -> None:
     errors = ["error", "log_loss"]
-    ours = our_errors(Path(folder)).groupby("table", sort=False)[errors].mean()
+    with tempfile.TemporaryDirectory() as workspace:
+        runs = our_errors(Path(folder), workspace).set_index(["table", "split"])[errors]
     stored = pd.read_csv(Path(__file__).with_name("autogluon.csv"))
-    theirs = stored.groupby(["mode", "table"])[errors].mean()
+    theirs = stored.set_index(["mode", "table", "split"]).sort_index()
+
+    def ratio(mode: str, column: str) -> pd.Series:
+        """Of the mean errors over the splits that both have."""
+        both = pd.concat([runs[column], theirs.loc[mode][column]], axis=1, keys=["a", "b"])
+        means = both.dropna().groupby("table").mean()
+        return means["a"] / means["b"]
+
+    ours = runs.groupby("table", sort=False).mean()
     ratios = pd.DataFrame(
         {
-            "Over the default's": ours["error"] / theirs.loc["default"]["error"],
-            "Over the bagged": ours["error"] / theirs.loc["bagged"]["error"],
-            "Log loss, over the default's": ours["log_loss"] / theirs.loc["default"]["log_loss"],
+            "Over the default's": ratio("default", "error"),
+            "Over the bagged": ratio("bagged", "error"),
+            "Log loss, over the default's": ratio("default", "log_loss"),
         }
     ).loc[ours.index]
     ratios.loc["Geometric mean"] = np.exp(np.log(ratios).mean())
@@ -62,4 +74,5 @@ def main(folder: str) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     main(*sys.argv[1:])

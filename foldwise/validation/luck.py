@@ -13,7 +13,8 @@ from foldwise.validation.rules import FEWEST_ROWS, Expectation, is_edited, sprea
 EXPECTED_CLASS_ROWS = 10
 _FEWEST_LEVEL_ROWS = 10
 _FEWEST_ODD_ROWS = 5
-_OUTSIDE_SHARE = 0.05
+_SMALLER_SHARE = 0.25
+_LARGER_SHARE = 0.05
 _RUN_FACTOR = 4  # a value may last this many times longer than any did in the first table
 _UNLIKELY = 1e-4
 _CLEAR_GAP = 0.15  # between two distributions, as Kolmogorov and Smirnov measure it
@@ -98,11 +99,13 @@ def _changed_units(meta: dict[str, Any], cells: pd.Series, sizes: pd.Series) -> 
 
 
 def _could_be_a_segment(meta: dict[str, Any], sizes: pd.Series) -> bool:
-    """New customers have small totals, but none smaller than the first table's smallest."""
+    """New customers have small totals, but few below the first table's smallest."""
     if "extremes" not in meta:
         return False
     smallest, largest = meta["extremes"]
-    return bool((~sizes.between(smallest, largest)).mean() < _OUTSIDE_SHARE)
+    return bool(
+        (sizes < smallest).mean() < _SMALLER_SHARE and (sizes > largest).mean() < _LARGER_SHARE
+    )
 
 
 def _became_constant(meta: dict[str, Any], cells: pd.Series, is_whole: bool) -> bool:
