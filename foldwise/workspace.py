@@ -18,7 +18,7 @@ from foldwise.errors import InputError
 # Each of these formats changes on its own.
 STORE_FORMAT = 1  # the folders of a workspace, and its database
 MODEL_FORMAT = 2  # a model's files, and what its version stores
-SUITE_FORMAT = 1
+SUITE_FORMAT = 2
 
 
 def check_format(found: int, newest: int, what: str) -> None:

@@ -37,11 +37,22 @@ def load(
     """
     table = read_whole(job_for(source, options), unattended, earlier)
     rows, columns = table.cells.shape
-    encoding = f" ({table.encoding})" if table.encoding else ""
+    encoding = f" ({table.encoding}{_decoded_word(table)})" if table.encoding else ""
     progress.info(
         f"Read {counted(rows, 'row')} and {counted(columns, 'column')} of {table.origin}{encoding}."
     )
     return table
+
+
+def _decoded_word(table: Table) -> str:
+    """Where the encoding is a guess, a word by which a wrong one is seen at once."""
+    if table.options.encoding or str(table.encoding).startswith("utf"):
+        return ""
+    for cells in (table.cells.columns.to_series(), *(one for _, one in table.cells.items())):
+        texts = cells.dropna().astype("str")
+        if not (is_ascii := texts.str.isascii()).all():
+            return f', as in "{texts[~is_ascii].iloc[0][:20]}"'
+    return ""
 
 
 @stage("prepare")

@@ -51,6 +51,7 @@ class Outcome:
         if self.metric.is_of_positive and self.metric.positive is not None:
             label = self.data.labels[self.metric.positive]
             text = f'The metric {self.metric.name} is that of the class "{label}".'
+            text += " --positive names another."
             notes.append(info("positive_class", text, self.data.target.name))
         return notes
 

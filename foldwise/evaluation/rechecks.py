@@ -13,6 +13,7 @@ from foldwise.evaluation.ranking import Ranking
 from foldwise.job import SplitOptions
 from foldwise.schema.dataset import Dataset
 from foldwise.schema.hashes import group_hashes
+from foldwise.schema.years import BIRTH_NAME
 from foldwise.search.folds import Folds
 from foldwise.search.preprocessing import refolded
 from foldwise.search.race import enter
@@ -97,8 +98,7 @@ def suspects(folds: Folds) -> list[tuple[str, Kind]]:
         found += [(name, "group") for name in likely[:_MOST_SUBJECTS]]
     if data.times is None:
         named = [name for name in table.select_dtypes("float") if _TIME.match(name)]
-        born = re.compile("(?i)birth|dob|出生")
-        times = [name for name in dict.fromkeys(dates + named) if not born.search(name)]
+        times = [name for name in dict.fromkeys(dates + named) if not BIRTH_NAME.search(name)]
         found += [(name, "time") for name in times if table[name].nunique() > 5][:2]
     return found
 

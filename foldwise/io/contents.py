@@ -3,24 +3,37 @@
 import gzip
 import io
 import re
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Any, Self
 
 import chardet
 
-from foldwise.errors import InputError, one_line
+from foldwise.errors import InputError, one_line, quoted
 from foldwise.io.limits import check_limit
 from foldwise.job import missing_file
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp932", "cp1252"]
+_ENCODINGS = [
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "gb18030",
+    "big5hkscs",
+    "cp932",
+    "cp949",
+    "cp1251",
+    "cp1252",
+]
 _BLOCK_BYTES = 4_000_000
 _CHUNK_CHARACTERS = 8_000_000
 _MOST_WORDS = 20_000
-_WORD = re.compile(rb"(?:[\x80-\xff][0-9]?[@-~]*)+")
+_CLUTTER = re.compile(r"/$|^__MACOSX/|(?:^|/)\.")
+_WORD = re.compile(rb"[A-Za-z]{0,20}(?:[\x80-\xff][0-9]?[@-~]*)+")
 
 
 @dataclass(frozen=True)
@@ -43,14 +56,33 @@ class Contents:
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
-        """The bytes, unpacked if they are gzipped."""
+        """The bytes, unpacked if they are gzipped, or the one file in a zip archive."""
         try:
             with self.path.open("rb") if self.piped is None else io.BytesIO(self.piped) as file:
-                is_packed = file.read(2) == b"\x1f\x8b"
-                file.seek(0)
-                yield gzip.GzipFile(fileobj=file) if is_packed else file  # type: ignore[misc]
-        except (OSError, EOFError, zlib.error) as error:
+                yield self._unpacked(file)
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
             raise InputError(f"Can't read {self.path}: {one_line(error)}.") from None
+
+    def _unpacked(self, file: IO[bytes]) -> Any:
+        start = file.read(4)
+        is_archive = start == b"PK\x03\x04" and zipfile.is_zipfile(file)
+        file.seek(0)
+        if start.startswith(b"\x1f\x8b"):
+            return gzip.GzipFile(fileobj=file)
+        if not is_archive:
+            return file
+        archive = zipfile.ZipFile(file)
+        names = [name for name in archive.namelist() if not _CLUTTER.search(name)]
+        if {"[Content_Types].xml", "mimetype"} & set(names):  # a spreadsheet
+            file.seek(0)
+            return file
+        if len(names) != 1:
+            raise InputError(
+                f"{self.name} holds the files {quoted(names)}. Unpack it, and name one."
+            )
+        if archive.getinfo(names[0]).flag_bits & 1:
+            raise InputError(f"{self.name} has a password. Unpack it first.")
+        return archive.open(names[0])
 
     def start(self, size: int) -> bytes:
         with self.opened() as file:
@@ -75,7 +107,8 @@ class Contents:
             check_limit("rows", max(line_feeds, returns) - 1, self.name)
             # Tables repeat their levels, and chardet takes many a 男 and 女 for Western text.
             if len(words) < _MOST_WORDS and not (named or block.isascii()):
-                words |= dict.fromkeys(_WORD.findall(block))
+                lines = (line for line in block.splitlines() if not line.isascii())
+                words |= dict.fromkeys(_WORD.findall(b" ".join(lines)))
         start = self.start(_BLOCK_BYTES // 100)
         sample = b" ".join(words) if words and b"\0" not in start[:4096] else start
         if named or not sample:

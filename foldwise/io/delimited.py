@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 import clevercsv
 import pandas as pd
@@ -80,15 +80,16 @@ class Dialect:
     separator: str
     usual_width: int
     edges: frozenset[str]  # cells that recur at the start or the end of a row
+    escape: str | None = None  # where quotes inside a cell are written \" and not doubled
 
     @classmethod
     def of(cls, lines: list[str], separator: str) -> Self:
-        sample = list(
-            csv.reader(_sample(lines), delimiter=separator[:1] or "\0", skipinitialspace=True)
-        )
+        escape = "\\" if _escapes_quotes(lines, separator) else None
+        options: dict[str, Any] = {"skipinitialspace": True, "escapechar": escape}
+        sample = list(csv.reader(_sample(lines), delimiter=separator[:1] or "\0", **options))
         width = _usual([len(row) for row in sample] or [1])[0]
         ends = Counter(cell for row in sample if len(row) == width for cell in {row[0], row[-1]})
-        return cls(separator, width, frozenset(cell for cell in ends if ends[cell] > 1))
+        return cls(separator, width, frozenset(cell for cell in ends if ends[cell] > 1), escape)
 
     def are_rows(self, lines: list[str]) -> bool:
         """Whether lines that one pair of quotes spans are whole rows, and the quotes stray."""
@@ -101,6 +102,22 @@ class Dialect:
             )
             for row in rows
         )
+
+
+def _escapes_quotes(lines: list[str], separator: str) -> bool:
+    """Whether the lines with a backslash before a quote make sense only with that as an escape."""
+    marked = [line for line in lines if '\\"' in line][:_TOP_ROWS]
+
+    def are_valid(escape: str | None) -> bool:
+        try:
+            list(
+                csv.reader(marked, delimiter=separator[:1] or "\0", escapechar=escape, strict=True)
+            )
+        except csv.Error:
+            return False
+        return True
+
+    return not are_valid(None) and are_valid("\\")
 
 
 def _records(lines: list[str], dialect: Dialect, is_last: bool) -> tuple[dict[int, list[str]], int]:
@@ -117,7 +134,13 @@ def _records(lines: list[str], dialect: Dialect, is_last: bool) -> tuple[dict[in
     while position < len(lines):
         start = position
         rest = map(lines.__getitem__, range(position, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=is_padded, strict=True)
+        reader = csv.reader(
+            rest,
+            delimiter=separator,
+            skipinitialspace=is_padded,
+            escapechar=dialect.escape,
+            strict=True,
+        )
         try:
             for row in reader:
                 end = start + reader.line_num
@@ -190,7 +213,7 @@ def grids_of(chunks: Iterator[list[str]], separator: str, origin: str) -> Iterat
     while True:
         following = next(chunks, None)
         used = len(lines)
-        if (cells := _regular_grid(lines, separator, width)) is not None:
+        if not dialect.escape and (cells := _regular_grid(lines, separator, width)) is not None:
             widths = pd.Series(width, cells.index)
         else:
             rows, used = _records(lines, dialect, following is None)

@@ -76,6 +76,9 @@ def _counts_columns(row: np.ndarray, below: np.ndarray) -> bool:
     steps = np.diff(names)
     if len(names) < 2 or not (steps > 0).all():
         return False
+    # pandas' own names, unless such a row is an ordinary one here.
+    if len(names) == len(row) > 2 and (names == np.arange(len(names))).all():
+        return not (below == names).all(axis=1).any()
     even = np.allclose(steps, steps[0]) and (names % 1 == 0).all()
     unseen = ~(below == names).any(axis=0)
     low = np.fmin.reduce(below)

@@ -1,5 +1,6 @@
 """Opens whatever holds the table. The content decides the format, not the file's name."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -14,6 +15,20 @@ from foldwise.io.json_lines import json_parts
 from foldwise.io.layout import continued, lay_out
 from foldwise.io.table import Table, joined
 from foldwise.job import ReadOptions
+
+_OTHER_FORMATS = [
+    (r"(?i)(?:\s*+%.*\n)*\s*@relation\s", "an ARFF file", "Save it from Weka as CSV."),
+    (
+        r"(?i)\s*<(?:!doctype html|html|head|body|table|meta)\b",
+        "an HTML page",
+        "Open it in a spreadsheet program, and save it as xlsx or CSV.",
+    ),
+    (
+        r"\s*<\?xml\b",
+        "an XML file",
+        "Open it in a spreadsheet program, and save it as xlsx or CSV.",
+    ),
+]
 
 
 def read_file(
@@ -45,7 +60,8 @@ def read_parts(
     With `whole`, a text file comes as one part. With `every_row`, totals and footnotes stay.
     """
     start = contents.start(8)
-    if start.startswith(b"PAR1"):
+    # The byte after it begins a page, or the footer, and tells Parquet from a text about PAR1.
+    if start.startswith(b"PAR1\x15"):
         from foldwise.io.parquet import parquet_parts
 
         parts = parquet_parts(contents)
@@ -80,6 +96,7 @@ def _text_parts(
         return
     if first == "[" or first.startswith("[{"):
         raise InputError(f"{origin} is one JSON list. Save it as JSON Lines, an object a line.")
+    _refuse_other_formats(top, origin)
     if separator is None:
         separator = delimited.separator_of(top)
     del top
@@ -90,6 +107,13 @@ def _text_parts(
     yield _without_gaps(head, grid)
     for grid in grids:
         yield _without_gaps(continued(head, grid.cells, grid.widths), grid)
+
+
+def _refuse_other_formats(lines: list[str], origin: str) -> None:
+    top = "".join(lines[:200])
+    for pattern, kind, remedy in _OTHER_FORMATS:
+        if re.match(pattern, top):
+            raise InputError(f"{origin} is {kind}, which foldwise doesn't read. {remedy}")
 
 
 def _together(grids: list[delimited.Grid]) -> delimited.Grid:

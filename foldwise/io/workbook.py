@@ -2,8 +2,11 @@
 
 import zipfile
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import replace
+from datetime import timedelta
 from io import BytesIO
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -50,7 +53,30 @@ def read_workbook(
     if others := [name for name, rows in sheets.items() if name != chosen and len(rows)]:
         text = f'Read the sheet "{chosen}", not {quoted(others)}; --sheet picks another.'
         notes = (info("sheet_chosen", text), *notes)
+    blank = [name for name in cells if cells[name].isna().all() and name in table.headers]
+    if blank and (names := _uncalculated(data, chosen, cells.index[:1], table, blank)):
+        raise InputError(
+            f"{quoted(names)} in {origin} holds formulas that were never calculated. Open the file "
+            "in a spreadsheet program and save it again, or remove the column."
+        )
     return replace(table, cells=cells, notes=notes)
+
+
+def _uncalculated(
+    data: bytes, sheet: str, lines: pd.Index, table: Table, blank: list[str]
+) -> list[str]:
+    """Those blank columns that begin with a formula without a saved value."""
+    from openpyxl import load_workbook
+
+    if b"xl/worksheets" not in data or lines.empty:
+        return []
+    first = int(lines[0])
+    span = {"min_row": max(first - TOP_ROWS, 1), "max_row": first, "values_only": True}
+    with closing(load_workbook(BytesIO(data), read_only=True)) as book:
+        *above, row = book[sheet].iter_rows(**span)
+    is_formula = [str(cell).startswith("=") for cell in row]
+    headings = {name_key(cell) for one in above for cell in compress(one, is_formula)}
+    return [name for name in blank if name_key(table.headers[name]) in headings]
 
 
 def _candidates(book: CalamineWorkbook, wanted: str | None, origin: str) -> list[str]:
@@ -67,19 +93,28 @@ def _candidates(book: CalamineWorkbook, wanted: str | None, origin: str) -> list
 
 
 def _rows(book: CalamineWorkbook, name: str, origin: str) -> pd.DataFrame:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     check_limit("columns", sheet.width, origin)
     rows = pd.DataFrame(sheet.to_python(), dtype=object)
-    return rows.set_axis(rows.index + 1 + (sheet.start or (0, 0))[0])
+    top, left = sheet.start or (0, 0)
+    # A cell that is merged downwards stands for each of its rows.
+    for (first, column), (last, _) in sheet.merged_cell_ranges or []:
+        if last > first >= top and 0 <= column - left < rows.shape[1] and first - top < len(rows):
+            rows.iloc[first - top : last - top + 1, column - left] = rows.iat[
+                first - top, column - left
+            ]
+    return rows.set_axis(rows.index + 1 + top)
 
 
 def _shown(value: Any) -> str:
+    value = value.total_seconds() if isinstance(value, timedelta) else value
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _typed(cells: pd.Series) -> pd.Series:
     """A column of numbers stays numbers, so that no spelling has to be guessed."""
-    cells = cells.mask(cells == "", None)
+    cells = cells.map(lambda one: one.total_seconds() if isinstance(one, timedelta) else one)
+    cells = cells.astype(object).mask(cells == "", None)
     numeric = pd.api.types.infer_dtype(cells) in ("floating", "integer", "mixed-integer-float")
     if numeric:
         return cells.astype("float64").convert_dtypes()

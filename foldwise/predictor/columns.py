@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
 from functools import lru_cache
 
 import numpy as np
@@ -10,8 +12,8 @@ import pandas as pd
 import pyarrow
 import pyarrow.compute
 
-from .dates import parse_dates
-from .numbers import parse_numbers
+from .dates import Calendar, parse_dates
+from .numbers import Spelling, parse_numbers
 
 # "None" is absent on purpose: it is often a level.
 BLANKS = (
@@ -20,6 +22,7 @@ BLANKS = (
 )
 _BLANKS = frozenset(BLANKS)
 _FRACTION = re.compile(r"-?[0-9]+\.[0-9]+")
+EXPONENT_CODE = re.compile("[0-9]{2,}[Ee][0-9]{1,2}")  # nobody writes an amount so
 _FEW_CELLS = 20  # are quicker read one by one
 
 
@@ -34,6 +37,21 @@ class Column:
     day_first: bool | None = None  # None: training had no cell like 01/02/2024
     clock: bool = False
     width: int = 0  # codes such as 001, which pandas and spreadsheets turn into 1
+    # See `Spelling` and `Calendar`.
+    millions: bool = False
+    rough: bool = False
+    strict: bool = False
+    year_first: bool = False
+    century_cut: int = 69
+    keeps_na: bool = False  # NA is a class here, such as North America
+
+    @property
+    def spelling(self) -> Spelling:
+        return Spelling(self.decimal or ".", self.unit, self.millions, self.rough, self.strict)
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(bool(self.day_first), self.year_first, self.clock, self.century_cut)
 
 
 def name_key(name: object) -> str:
@@ -49,14 +67,18 @@ def tidy(text: str) -> str:
 
 
 def _written(value: object) -> str:
-    if not isinstance(value, float | np.floating):
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    if not isinstance(value, float | np.floating | Decimal):
         return str(value)
     text = str(value).removesuffix(".0")
     # A fourth decimal keeps a true number from being read as 1.234 thousands.
     return text + "0" if text[-4:-3] == "." and "e" not in text else text
 
 
-def distinct_cells(cells: pd.Series, missing: tuple[str, ...] = ()) -> tuple[np.ndarray, list[str]]:
+def distinct_cells(
+    cells: pd.Series, missing: tuple[str, ...] = (), keeps_na: bool = False
+) -> tuple[np.ndarray, list[str]]:
     """Each row's position in a list of tidy texts, where a missing cell is the empty text."""
     if cells.dtype == object:
         cells = cells.map(_written, na_action="ignore").astype("str")
@@ -67,7 +89,7 @@ def distinct_cells(cells: pd.Series, missing: tuple[str, ...] = ()) -> tuple[np.
         codes, uniques = pd.factorize(cells)
         values = uniques.tolist()
     texts = [tidy(_written(value)) for value in values] + [""]
-    blanks = _BLANKS | set(map(name_key, missing))
+    blanks = (_BLANKS - {"na"} if keeps_na else _BLANKS) | set(map(name_key, missing))
     texts = ["" if text.lower() in blanks else text for text in texts]
     if missing:
         is_marked = np.isin(parse_numbers(texts), parse_numbers(missing))
@@ -80,6 +102,8 @@ def level_key(text: str, width: int = 0) -> str:
     key = text.lower()
     if "." in key and _FRACTION.fullmatch(key):
         key = key.rstrip("0").rstrip(".")
+    if "e" in key and EXPONENT_CODE.fullmatch(key):
+        key = _written(float(key))  # as pandas would have read it
     return key.zfill(width) if width and key.isascii() and key.isdigit() else key
 
 
@@ -118,15 +142,15 @@ def parse_column(cells: pd.Series, column: Column) -> np.ndarray | pd.Categorica
         if column.missing:
             is_known &= ~np.isin(values, parse_numbers(column.missing))
         return np.where(is_known, values, np.nan)
-    return parse_texts(*distinct_cells(cells, column.missing), column)
+    return parse_texts(*distinct_cells(cells, column.missing, column.keeps_na), column)
 
 
 def parse_texts(codes: np.ndarray, texts: list[str], column: Column) -> np.ndarray | pd.Categorical:
     """The second half of `parse_column`, for callers that hold the distinct cells."""
     if column.role == "number":
-        return parse_numbers(texts, column.decimal or ".", column.unit)[codes]
+        return parse_numbers(texts, column.spelling)[codes]
     if column.role == "date":
-        return parse_dates(texts, bool(column.day_first), column.clock)[codes]
+        return parse_dates(texts, column.calendar)[codes]
     keys = texts if column.role == "text" else [level_key(text, column.width) for text in texts]
     levels = tuple(sorted(set(keys)))
     positions = {level: position for position, level in enumerate(levels)}

@@ -79,7 +79,11 @@ def _start(workspace: Workspace, kind: str) -> Server:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,  # Ctrl-C must leave it time to record the end of the run
+            # Prefect reads the current folder's .env and prefect.toml, which may be another's.
+            cwd=folder,
+            # Ctrl-C must leave it time to record the end of the run.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
     server = Server(
         f"http://127.0.0.1:{port}/api", processes.token_of(process.pid), folder / "server.log"

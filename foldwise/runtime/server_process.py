@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import re
 import sys
 import threading
 import time
@@ -56,7 +57,10 @@ def main(root: str, kind: str, port: str) -> None:
     address = f"http://127.0.0.1:{port}"
     folder = folder_of(workspace, kind)
     threading.Thread(target=_end_when_unused, args=(workspace, folder), daemon=True).start()
+    for name in [name for name in os.environ if re.match("(?i)PREFECT_.*DATABASE_", name)]:
+        del os.environ[name]  # the user's own database must never be migrated
     os.environ |= {
+        "PREFECT_PROFILES_PATH": str(folder / "profiles.toml"),
         "PREFECT_API_DATABASE_MIGRATE_ON_START": "false",
         "PREFECT_API_BLOCKS_REGISTER_ON_START": str(kind == "ui"),
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",

@@ -12,6 +12,9 @@ from foldwise.predictor.columns import Column
 from foldwise.predictor.dates import OPEN_ORDER
 from foldwise.predictor.numbers import WRITTEN
 
+_MANY_ROWS = 20
+_ODD_SHARE = 0.005
+
 
 def _proof(mark: str, other: str) -> str:
     """Cells in which `mark` can only be the decimal mark."""
@@ -28,6 +31,8 @@ class Clues:
     proven: frozenset[str] = frozenset()
     open_cell: str | None = None
     proof: str | None = None  # a cell that can be read in only one way
+    is_lone: bool = False  # one odd cell among many is all the proof
+    is_list: bool = False  # its commas may separate the items of lists
 
     @property
     def verdict(self) -> str | None:
@@ -42,10 +47,11 @@ def _first(cells: pd.Series) -> str | None:
     return str(cells.iloc[0]) if len(cells) else None
 
 
-def decimal_clues(texts: pd.Series) -> Clues:
+def decimal_clues(texts: pd.Series, counts: pd.Series) -> Clues:
     cells = texts[texts.str.contains("[.,]")]
     if cells.empty:
         return Clues()
+    is_list = _could_be_lists(cells)
     cells = cells[cells.str.fullmatch(WRITTEN.pattern)]
     # Dates and versions have two marks without three digits between them.
     cells = cells[~cells.str.contains(r"[.,](?:[0-9]{0,1}|[0-9]{4,})[.,]|\.[0-9]{2}\.")]
@@ -55,7 +61,25 @@ def decimal_clues(texts: pd.Series) -> Clues:
     # One mistyped cell in a hundred proves nothing.
     proven = {mark for mark, count in votes.items() if count * 10 > max(votes.values())}
     undecided = cells[~point & ~comma & cells.str.contains("[0-9][.,][0-9]{3}")]
-    return Clues(frozenset(proven), _first(undecided), _first(cells[point | comma]))
+    is_lone = proven == {"comma"} and _is_lone(counts[cells.index[comma]], counts)
+    return Clues(
+        frozenset(proven), _first(undecided), _first(cells[point | comma]), is_lone, is_list
+    )
+
+
+def _is_lone(proofs: pd.Series, counts: pd.Series) -> bool:
+    return bool(proofs.sum() <= max(1, _ODD_SHARE * counts.sum()) and counts.sum() >= _MANY_ROWS)
+
+
+def _could_be_lists(cells: pd.Series) -> bool:
+    """As 1,2,3 is. So are pairs that are all of single digits, or all in rising order."""
+    if cells.str.fullmatch(r"[0-9]+(?:, ?[0-9]{1,2}){2,}").any():
+        return True
+    pairs = cells.str.extract("^([0-9]{1,4}),([0-9]{1,2})$").dropna().astype(int)
+    if len(pairs) < len(cells) or (pairs[0] == 0).any():
+        return False
+    is_rising = len(pairs) > 2 and (pairs[0] < pairs[1]).all()
+    return bool(is_rising or (pairs.to_numpy() < 10).all())
 
 
 def order_clues(texts: pd.Series) -> Clues:
@@ -70,7 +94,8 @@ def order_clues(texts: pd.Series) -> Clues:
         "day-first": (first > 12) & (second <= 12),
         "month-first": (second > 12) & (first <= 12),
     }
-    proven = {order for order, proof in proofs.items() if proof.any()}
+    votes = {order: proof.sum() for order, proof in proofs.items()}
+    proven = {order for order, count in votes.items() if count * 10 > max(votes.values())}
     if not proven and len(cells) and (parts[1] == ".").all():
         proven = {"day-first"}
     undecided = cells[(first <= 12) & (second <= 12) & (first != second)]
@@ -89,18 +114,31 @@ class Conventions:
 
     @classmethod
     def of(
-        cls, texts: dict[str, pd.Series], options: ReadOptions, origin: str, separator: str | None
+        cls,
+        texts: dict[str, pd.Series],
+        counts: dict[str, pd.Series],
+        options: ReadOptions,
+        origin: str,
+        separator: str | None,
     ) -> Self:
         written = {name: cells for name, cells in texts.items() if len(cells) > 1}
-        decimals = {name: decimal_clues(cells) for name, cells in written.items()}
+        decimals = {name: decimal_clues(cells, counts[name]) for name, cells in written.items()}
         orders = {name: order_clues(cells) for name, cells in written.items()}
+        if separator != ";":
+            # Where commas separate things, one cell with a comma is a slip.
+            decimals = {
+                name: replace(one, proven=frozenset()) if one.is_lone else one
+                for name, one in decimals.items()
+            }
         return cls(options, origin, separator == ";", decimals, orders)
 
     def settled(self, column: Column, resaved: bool = False) -> Column:
         """The column with a decimal mark or a date order. One that it has already comes first."""
         if column.role == "number":
-            return replace(column, decimal=self.decimal(column.name, column.decimal, resaved))
-        if column.role == "date":
+            decimal = self.decimal(column.name, column.decimal, resaved)
+            has_slip = self.decimals.get(column.name, Clues()).is_lone and decimal != ","
+            return replace(column, decimal=decimal, strict=column.strict or has_slip)
+        if column.role == "date" and not column.year_first:
             return replace(column, day_first=self.day_first(column.name, column.day_first))
         return column
 
@@ -113,7 +151,12 @@ class Conventions:
         usual = None if self.semicolons else "point"
         if resaved and self.decimals.get(name, Clues()).verdict:
             before = None
-        found = self._settle(name, self.decimals, self.options.decimal, before, usual)
+        telling = {
+            other: clues
+            for other, clues in self.decimals.items()
+            if other == name or not (clues.is_lone or (clues.is_list and not self.semicolons))
+        }
+        found = self._settle(name, telling, self.options.decimal, before, usual)
         if found == "":
             raise self._ask(name, self.decimals, "--decimal point or --decimal comma")
         return found and {"point": ".", "comma": ","}[found]

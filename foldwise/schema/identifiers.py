@@ -16,11 +16,19 @@ _COUNTER_NAME = re.compile(
     r"|^(?:#|index|row.?(?:num(?:ber)?)?|unnamed: 0)$"
 )
 _MEASURE_NAME = re.compile(r"(?i)(?:^|[^a-z])(?:year|age|day|week|month|hour|temp|dose|size)|年|龄")
+_POSTAL_NAME = re.compile(
+    r"(?i)(?:^|[^a-z])(?:zip|plz|fips)(?:$|[^a-z]|code)|(?:post(?:al)?|pin|area).?code|邮编|邮政编码|区号"
+)
 _EPOCH_SECONDS = (6e8, 2.5e9)
 
 
 def is_named_id(name: str) -> bool:
     return _ID_NAME.search(name) is not None
+
+
+def is_named_code(name: str) -> bool:
+    """Whether the column's numbers are names, of rows or of places."""
+    return is_named_id(name) or _POSTAL_NAME.search(name) is not None
 
 
 def whole_numbers(values: np.ndarray) -> bool:

@@ -12,6 +12,7 @@ from foldwise.errors import counted, quoted
 from foldwise.io.table import lines_of
 from foldwise.notes import Note, warning
 from foldwise.predictor.columns import (
+    EXPONENT_CODE,
     Column,
     distinct_cells,
     holds_numbers,
@@ -19,17 +20,22 @@ from foldwise.predictor.columns import (
     parse_texts,
     plain_numbers,
 )
-from foldwise.predictor.dates import CLOCK, parse_dates
+from foldwise.predictor.dates import CLOCK, Calendar, parse_dates
 from foldwise.predictor.normalizer import MOST_LEVELS
-from foldwise.predictor.numbers import CURRENCY, PLAIN, WRITTEN, magnitude_of, parse_numbers
+from foldwise.predictor.numbers import PLAIN, WRITTEN, parse_numbers
 from foldwise.predictor.words import UNSPACED, tokens
+from foldwise.schema.amounts import with_amounts
 from foldwise.schema.conventions import Conventions
+from foldwise.schema.years import with_years
 
 _SAMPLE = 2000
 _DATE_NAME = re.compile(
     r"(?i)date|datum|fecha|day$|time|_(at|on|dt)$|日期|时间|日付"
     r"|^(dt|dob|born|joined|created|updated|opened|hired|started|ended|signup|since|due|when)$"
 )
+_VERSION_NAME = re.compile(r"(?i)version|(?:^|[^a-z])ver(?:$|[^a-z])|firmware|build|版本")
+_MOST_DIGITS = 15  # a float holds no more
+_MOST_STRAY_WORDS = 12
 _INFINITE = r"(?i)[-+]?(inf|infinity|∞|[0-9.]+e\+?[0-9]{3,})"
 
 
@@ -43,7 +49,7 @@ class Cells:
     is_sampled: bool = False  # a long column of plain numbers, whose `texts` are a sample's
 
     @classmethod
-    def of(cls, raw: pd.Series, missing: tuple[str, ...]) -> Self:
+    def of(cls, raw: pd.Series, missing: tuple[str, ...], keeps_na: bool = False) -> Self:
         if holds_numbers(raw):
             return cls(raw, np.zeros(len(raw), dtype=int), pd.Series([""]))
         looked_at = raw
@@ -51,13 +57,17 @@ class Cells:
             looked_at = raw.iloc[
                 np.argsort(plain)[np.linspace(0, len(raw) - 1, _SAMPLE, dtype=int)]
             ]
-        codes, texts = distinct_cells(looked_at, missing)
+        codes, texts = distinct_cells(looked_at, missing, keeps_na)
         return cls(raw, codes, pd.Series(texts, dtype="str"), looked_at is not raw)
 
     def parse(self, column: Column) -> np.ndarray | pd.Categorical:
         if holds_numbers(self.raw) or self.is_sampled:
             return parse_column(self.raw, column)
         return parse_texts(self.codes, self.texts.tolist(), column)
+
+    def counts(self) -> pd.Series:
+        """How many rows hold each text."""
+        return pd.Series(np.bincount(self.codes, minlength=len(self.texts)))
 
     def sample(self) -> pd.Series:
         """Filled cells, each as often as it occurs, chosen without regard to row order."""
@@ -98,21 +108,23 @@ def infer(blank: Column, cells: Cells, conventions: Conventions) -> Column:
     """Fills in how the column is read, and its role unless `blank` has one."""
     name = blank.name
     sample = cells.sample()
-    unit = _unit(sample)
-    role = blank.role or _role(name, cells, sample, unit)
+    amounts = with_amounts(blank, sample)
+    role = blank.role or _role(name, cells, sample, amounts)
     if role == "number":
-        return replace(blank, role=role, unit=unit, decimal=conventions.decimal(name))
+        return conventions.settled(replace(amounts, role=role))
     if role == "date":
         # 25.01.23 could be either, and 18.00.00 is no date.
-        clocks = np.isfinite(parse_dates(sample, clock=True, serials=False)).sum()
+        clocks = np.isfinite(parse_dates(sample, Calendar(clock=True), serials=False)).sum()
         clock = bool(clocks > np.isfinite(parse_dates(sample)).sum())
-        return replace(blank, role=role, clock=clock, day_first=conventions.day_first(name))
+        return conventions.settled(with_years(replace(blank, role=role, clock=clock), sample))
     lengths = sample[sample.str.fullmatch("[0-9]+")].str.len()
     padded = sample.str.fullmatch("0[0-9]+").any() and lengths.nunique() == 1
     return replace(blank, role=role, width=int(lengths.max()) if padded else 0)
 
 
-def _role(name: str, cells: Cells, sample: pd.Series, unit: str) -> str:
+def _role(name: str, cells: Cells, sample: pd.Series, amounts: Column) -> str:
+    if _are_codes(name, cells, sample):
+        return "category"
     if holds_numbers(cells.raw):
         whole = (
             cells.raw.dropna().head(_SAMPLE).astype("float64").astype(str).str.removesuffix(".0")
@@ -126,14 +138,39 @@ def _role(name: str, cells: Cells, sample: pd.Series, unit: str) -> str:
     if sample.str.fullmatch(PLAIN).all() and not sample.str.fullmatch("0[0-9]+").any():
         return "number"
     clocks = sample.str.lower().str.fullmatch(CLOCK).to_numpy(bool)
-    dates = np.isfinite(parse_dates(sample, serials=False)) | clocks
+    calendar = with_years(amounts, sample).calendar
+    dates = np.isfinite(parse_dates(sample, calendar, serials=False)) | clocks
     if dates.mean() >= 0.8 and not sample.str.fullmatch(PLAIN).all():
         return "date"
     if sample.str.fullmatch("[0-9]+").mean() > 0.9 and sample.str.fullmatch("0[0-9]+").any():
         return "category"
-    if _are_numbers(sample, np.isfinite(parse_numbers(sample, unit=unit))):
+    if _are_numbers(sample, np.isfinite(parse_numbers(sample, amounts.spelling))):
         return "number"
     return "text" if is_text(cells, sample) else "category"
+
+
+def _are_codes(name: str, cells: Cells, sample: pd.Series) -> bool:
+    """Whether cells that would pass for numbers or dates are long codes, parts or versions."""
+    if holds_numbers(cells.raw):
+        is_whole = pd.api.types.is_integer_dtype(cells.raw) and cells.raw.notna().any()
+        return bool(
+            is_whole and cells.raw.min() >= 10**_MOST_DIGITS and not _DATE_NAME.search(name)
+        )
+    if sample.empty:
+        return False
+    if sample.str.fullmatch(f"[0-9]{{{_MOST_DIGITS + 1},}}[Xx]?").mean() > 0.9:
+        return not _DATE_NAME.search(name)
+    if sample.str.fullmatch(EXPONENT_CODE.pattern).mean() > 0.01:
+        return not sample.str.contains(".", regex=False).any()
+    dotted = sample.str.fullmatch(r"v?[0-9]{1,2}(?:\.[0-9]{1,3}){1,3}").mean() > 0.9
+    if dotted and _VERSION_NAME.search(name) and not _DATE_NAME.search(name):
+        return True
+    # Dates would reach the tenth of a month.
+    return bool(
+        len(sample) >= 20
+        and sample.str.fullmatch(r"[0-9]\.[0-9]{1,2}\.[0-9]{1,2}").all()
+        and sample.str[0].nunique() > 1
+    )
 
 
 def _are_day_numbers(name: str, sample: pd.Series) -> bool:
@@ -152,29 +189,15 @@ def _are_numbers(sample: pd.Series, parsed: np.ndarray) -> bool:
     if strays.empty:
         return True
     if distinct > 10:
-        return bool(parsed.mean() >= 0.9 or (strays.nunique() <= 3 and parsed.mean() >= 0.3))
+        words = strays.nunique()
+        has_few_words = words <= 3 or (words <= _MOST_STRAY_WORDS and 4 * words < distinct)
+        in_other_units = strays.str.fullmatch(WRITTEN.pattern).mean() > 0.9 and parsed.mean() >= 0.6
+        return bool(
+            parsed.mean() >= 0.9 or (has_few_words and parsed.mean() >= 0.3) or in_other_units
+        )
     # Among a few numbers, a word that recurs is a level too, as in 0, 1, 2, 3+.
     rare = strays.is_unique or parsed.mean() > 0.98
     return bool(rare and (parsed.mean() >= 0.9 or len(strays) == 1 < parsed.sum() - 1))
-
-
-def _unit(sample: pd.Series) -> str:
-    """The unit that most cells share. Currencies need none unless they differ."""
-    written = [WRITTEN.fullmatch(text) for text in sample[~sample.str.fullmatch(PLAIN)].tolist()]
-    marks = Counter(match[2] or match[6] for match in written if match and (match[2] or match[6]))
-    marks.pop("%", None)
-    if len(marks) == 1 and marks.total() >= 0.98 * len(sample):
-        mark = next(iter(marks))
-        return "" if re.fullmatch(CURRENCY, mark) else mark.casefold()
-    # Among bare numbers or other magnitudes, 万 multiplies and is no unit.
-    bare = Counter(magnitude_of(mark.casefold())[1] for mark in marks.elements())
-    bare.pop("", None)
-    if not bare:
-        return ""
-    mark = max(sorted(bare), key=bare.__getitem__)
-    if re.fullmatch(CURRENCY, mark.upper()):
-        return mark if len(bare) > 1 else ""
-    return mark if bare[mark] * 2 >= len(sample) and bare[mark] >= 0.9 * bare.total() else ""
 
 
 def is_text(cells: Cells, sample: pd.Series) -> bool:

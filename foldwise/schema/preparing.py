@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from foldwise.errors import InputError, counted
+from foldwise.errors import InputError, counted, quoted
 from foldwise.io.table import Table, lines_of
 from foldwise.job import FEATURE_ROLES, ColumnOptions
 from foldwise.notes import Note, warning
@@ -40,7 +40,7 @@ def prepare(table: Table, options: ColumnOptions, known: Schema | None = None) -
     if not usable.all():
         values = values[usable].reset_index(drop=True)
 
-    roles = assign_roles(values, typed.columns, choices, known.names if known else None)
+    roles = assign_roles(values, typed.columns, choices, known.names if known else None, y)
     features = roles.having(*FEATURE_ROLES)
     if not features:
         reasons = ", ".join(f'"{name}" is {role}' for name, role in roles.by_column.items())
@@ -86,7 +86,13 @@ def _dropped(rows: np.ndarray, fault: str, column: str, table: Table) -> list[No
         return []
     count = counted(int(rows.sum()), "row")
     where = lines_of(table.cells.index[rows][:4])
-    return [warning("rows_dropped", f'Dropped {count} with {fault} "{column}" ({where}).', column)]
+    cells = table.cells[column][rows].dropna().astype("str").str.strip()
+    written = f", such as {quoted(cells[cells != ''].unique()[:3])}" if (cells != "").any() else ""
+    remedy = (
+        ' If "NA" is a label, write it another way, such as "N.A.".' if '"NA"' in written else ""
+    )
+    text = f'Dropped {count} with {fault} "{column}"{written} ({where}).{remedy}'
+    return [warning("rows_dropped", text, column)]
 
 
 def _times(values: pd.DataFrame, name: str | None) -> np.ndarray | None:

@@ -1,8 +1,9 @@
-"""Which columns are features, and which are set aside. None of this sees the target."""
+"""Which columns are features, and which are set aside."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from foldwise.errors import quoted
@@ -10,9 +11,10 @@ from foldwise.job import FEATURE_ROLES
 from foldwise.notes import Note, info, only, warning
 from foldwise.predictor.columns import Column, name_key
 from foldwise.schema.choices import Choices
-from foldwise.schema.hashes import row_hashes
+from foldwise.schema.hashes import mixed, row_hashes
 from foldwise.schema.identifiers import is_identifier
 
+_FEW_PATTERNS = 30  # rows that repeat in so few ways hold levels, not copies of an id
 _REASONS = {"identifier": "naming rows, not describing them", "constant": "never changing"}
 
 
@@ -32,9 +34,13 @@ def assign_roles(
     columns: dict[str, Column],
     choices: Choices,
     known: Collection[str] | None,
+    y: np.ndarray,
 ) -> Roles:
     """A role for each column of `values`. `known` are the columns of the job's first table."""
-    distinct = values[~pd.Series(row_hashes(values)).duplicated()]
+    # The target only tells a row that is repeated from one that has the same features.
+    distinct = values[~pd.Series(mixed(row_hashes(values), pd.factorize(y)[0])).duplicated()]
+    if len(distinct) <= min(_FEW_PATTERNS, len(values) / 5):
+        distinct = values
     natural = {name: _role(columns[name], distinct[name], choices) for name in values}
     new = _new_columns(natural, choices, known)
     natural |= dict.fromkeys(new, "new")

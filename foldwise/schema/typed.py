@@ -7,17 +7,20 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from foldwise.errors import InputError
+from foldwise.errors import InputError, quoted
 from foldwise.io.table import Table
-from foldwise.notes import Note, info
-from foldwise.predictor.columns import Column, name_key
+from foldwise.notes import Note, info, only
+from foldwise.predictor.columns import Column, holds_numbers, name_key
 from foldwise.predictor.schema import Schema
 from foldwise.schema.choices import Choices
 from foldwise.schema.conventions import Conventions
-from foldwise.schema.identifiers import is_named_id, whole_numbers
+from foldwise.schema.identifiers import is_named_code, whole_numbers
 from foldwise.schema.inference import Cells, infer, is_text
 
 Parsed: TypeAlias = np.ndarray | pd.Categorical
+_REGIONS = ("EU", "EMEA", "APAC", "LATAM", "SA", "AS", "AF", "OC", "ANZ", "MEA", "MENA", "ROW")
+_MOST_BANDS = 10
+_DECISIONS = ("role", "unit", "clock", "width", "millions", "rough", "year_first", "century_cut")
 _MOST_UNREAD = 0.5  # with a larger share of unreadable cells, a column has another type
 
 
@@ -41,6 +44,9 @@ def type_table(table: Table, choices: Choices, known: Schema | None = None) -> T
     # Sorted, so that the order of a file's columns changes nothing.
     names = sorted(table.cells, key=lambda name: (_natural_order(name), name))
     cells = {name: Cells.of(table.cells[name], missing) for name in names}
+    keeps_na = _is_na_a_class(table.cells[choices.target], cells[choices.target])
+    if keeps_na:
+        cells[choices.target] = Cells.of(table.cells[choices.target], missing, keeps_na)
     conventions = _conventions(table, cells)
     earlier = _earlier_columns(table, choices, known) if known else {}
     resaved = known is not None and table.separator != known.separator
@@ -50,6 +56,7 @@ def type_table(table: Table, choices: Choices, known: Schema | None = None) -> T
         if name == choices.target and choices.task == "regression":
             role = "number"
         blank = Column(name, role, table.headers.get(name, name), missing)
+        blank = replace(blank, keeps_na=keeps_na and name == choices.target)
         try:
             kept = _as_before(blank, earlier.get(name), cells[name], conventions, resaved)
             read[name] = kept or _inferred(blank, cells[name], conventions, choices)
@@ -103,10 +110,22 @@ def settle(
     columns = [
         replace(column, missing=tuple(dict.fromkeys(column.missing + extra))) for column in columns
     ]
-    cells = {one.name: Cells.of(table.cells[table.find(one.name)], one.missing) for one in columns}
+    cells = {
+        one.name: Cells.of(table.cells[table.find(one.name)], one.missing, one.keeps_na)
+        for one in columns
+    }
     conventions = _conventions(table, cells)
     resaved = table.separator != schema.separator
     return [conventions.settled(column, resaved) for column in columns], cells
+
+
+def _is_na_a_class(raw: pd.Series, cells: Cells) -> bool:
+    """Among codes such as EU and APAC, NA is North America or Namibia."""
+    labels = cells.texts[cells.texts != ""]
+    if labels.empty or holds_numbers(raw) or not labels.str.fullmatch("[A-Z]{2,5}").all():
+        return False
+    is_region = labels.isin(_REGIONS).any() or (len(labels) > 2 and labels.str.len().eq(2).all())
+    return bool(is_region and raw.astype("str").str.strip().eq("NA").any())
 
 
 def _natural_order(name: str) -> list[tuple[str, int]]:
@@ -115,7 +134,8 @@ def _natural_order(name: str) -> list[tuple[str, int]]:
 
 def _conventions(table: Table, cells: dict[str, Cells]) -> Conventions:
     texts = {name: one.texts for name, one in cells.items()}
-    return Conventions.of(texts, table.options, table.origin, table.separator)
+    counts = {name: one.counts() for name, one in cells.items()}
+    return Conventions.of(texts, counts, table.options, table.origin, table.separator)
 
 
 def _parsed(column: Column, cells: Cells) -> tuple[Column, Parsed]:
@@ -141,7 +161,13 @@ def _as_before(
     # A few repeated remarks grow into free text.
     if earlier.role == "category" and not blank.role and is_text(cells, cells.sample()):
         return None
-    column = replace(earlier, name=blank.name, header=blank.header, missing=blank.missing)
+    column = replace(
+        earlier,
+        name=blank.name,
+        header=blank.header,
+        missing=blank.missing,
+        keeps_na=blank.keeps_na,
+    )
     column, values = _parsed(conventions.settled(column, resaved), cells)
     unread = cells.unread(values).sum()
     readable = pd.notna(values).sum()
@@ -153,11 +179,13 @@ def _inferred(
 ) -> tuple[Column, Parsed]:
     column, values = _parsed(infer(blank, cells, conventions), cells)
     if column.name == choices.target:
-        return column, values
+        # A few ranges are classes, such as age bands.
+        is_banded = column.rough and not blank.role and len(pd.unique(values)) <= _MOST_BANDS
+        return _parsed(replace(blank, role="category"), cells) if is_banded else (column, values)
     if blank.role and cells.unread(values).mean() > _MOST_UNREAD:
         raise InputError(f"--use can't make a {blank.role}: {cells.stray_note(column, values)[0]}")
     # The numbers in "store_id" are names: 7 is no more than 6.
-    is_named = column.role == "number" and not blank.role and is_named_id(column.name)
+    is_named = column.role == "number" and not blank.role and is_named_code(column.name)
     if is_named and whole_numbers(np.asarray(values)):
         return _parsed(replace(column, role="category"), cells)
     return column, values
@@ -174,8 +202,7 @@ def _as_classes(target: Column, cells: Cells, choices: Choices) -> tuple[Column,
 def _reads_alike(today: Column, stored: Column) -> bool:
     """Whether today's reading keeps every decision of the stored one."""
     return (
-        (today.role, today.unit, today.clock, today.width)
-        == (stored.role, stored.unit, stored.clock, stored.width)
+        all(getattr(today, key) == getattr(stored, key) for key in _DECISIONS)
         and set(stored.missing) <= set(today.missing)
         and stored.decimal in (None, today.decimal)
         and stored.day_first in (None, today.day_first)
@@ -199,6 +226,10 @@ def _assembled(
 
 def _unit_note(columns: list[Column]) -> list[Note]:
     units = [f'"{column.name}" in {column.unit}' for column in columns if column.unit]
-    if not units:
-        return []
-    return [info("units", f"Read as numbers without their unit: {', '.join(units)}.")]
+    notes = []
+    if units:
+        notes.append(info("units", f"Read as numbers without their unit: {', '.join(units)}."))
+    if rough := [column.name for column in columns if column.rough and column.role == "number"]:
+        text = f"In {quoted(rough)}, a range counts as its middle, and 100+ as 100."
+        notes.append(info("rough_amounts", text, only(rough)))
+    return notes

@@ -109,12 +109,14 @@ def _cost(counts: Counts, metric: Metric) -> Any:
 
 
 def _roc_auc(y: np.ndarray, predicted: Predictions, _: Metric) -> float:
-    """With more than two classes, the mean of each against the rest."""
+    """With more than two classes, the mean of each against the rest, but for any of one row."""
     assert predicted.scores is not None
     present = np.flatnonzero(np.bincount(y))
-    if len(present) < 2:
+    classes = present[1:]
+    if predicted.scores.shape[1] > 2:
+        classes = present[np.bincount(y)[present] > 1]  # one row may never have been trained on
+    if len(present) < 2 or not len(classes):
         return np.nan
-    classes = present[1:] if predicted.scores.shape[1] == 2 else present
     own = y[:, None] == classes
     sizes = own.sum(axis=0)
     ranks = (rankdata(predicted.scores[:, classes], axis=0) * own).sum(axis=0, dtype="float64")

@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from foldwise.algorithms.declaration import Algorithm, Problem
-from foldwise.errors import InputError
+from foldwise.errors import InputError, quoted
 from foldwise.predictor.features import View
 from foldwise.predictor.frame import TypedFrame
 from foldwise.predictor.words import TOPICS, BagOfWords, Tally
@@ -24,6 +24,7 @@ _FEW_FOLDS = 20
 _MOST_CELLS = 500_000_000  # over all folds, where there are more than a few
 _SPREAD_ROWS = 20_000
 _MOST_THREADS = 8
+_MOST_UNSCALED = 1e15  # beside larger numbers, a float has no room for the other columns
 _SKEWED = 0.75
 
 
@@ -37,6 +38,14 @@ def normalize(
     workers.share(f"{key}-alone", None)
     normalizer, block = matrices.fit_block(data, rows[FINAL], scaling)
     width = block.fitted.shape[1]
+    huge = [
+        name for name, ends in normalizer.ranges_.items() if max(map(abs, ends)) > _MOST_UNSCALED
+    ]
+    if huge and scaling == "none":
+        raise InputError(
+            f"The numbers in {quoted(huge)} are too large to use unscaled. Leave --scaling out, "
+            "or give them a larger unit."
+        )
     if len(rows) > _FEW_FOLDS and len(rows) * len(split.train) * width > _MOST_CELLS:
         raise InputError(f"With {width:,} features, that many folds are too large. Use --folds 10.")
     spread = float(block.fitted[:_SPREAD_ROWS].var(axis=0, dtype="float64").sum())

@@ -129,13 +129,14 @@ def summarised(trial: Trial, folds: Folds, metric: Metric) -> Trial:
     split = folds.split
     if trial.status == "failed" or not trial.scores:
         return replace(trial, cv={})
+    each = [trial.scores[fold] for fold in sorted(trial.scores)]
+    names = [name for name in each[0] if all(name in scores for scores in each)]
+    cv = {name: float(np.mean([scores[name] for scores in each])) for name in names}
     if split.pooled:
         rows, predicted = trial.out_of_fold(split)
-        cv = all_scores(split.data.y[rows], predicted, folds.problem.n_classes, metric)
-    else:
-        each = [trial.scores[fold] for fold in sorted(trial.scores)]
-        names = [name for name in each[0] if all(name in scores for scores in each)]
-        cv = {name: float(np.mean([scores[name] for scores in each])) for name in names}
+        pooled = all_scores(split.data.y[rows], predicted, folds.problem.n_classes, metric)
+        # Different folds' scores don't rank against each other, so an area stays the folds' mean.
+        cv = pooled | {name: cv[name] for name in ("roc_auc",) if name in cv}
     is_whole = len(trial.scores) == len(split.folds)
     if is_whole and trial.status == "complete" and metric.name not in cv:
         reason = f"its {metric.name} is not a finite number"

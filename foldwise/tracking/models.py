@@ -106,4 +106,8 @@ def _signature(schema: Schema) -> ModelSignature:
     kind = type(schema.labels[0]) if schema.labels else float
     output = ColSpec(_OUTPUT_TYPES[kind], "prediction")
     params = ParamSchema([ParamSpec("probabilities", "boolean", False)])
-    return ModelSignature(MlflowSchema(list(inputs)), MlflowSchema([output]), params)
+    # pandas gives the heading 2021 as a number or as text, and a signature takes only one of them.
+    is_numbered = any(column.name.replace(".", "", 1).isdigit() for column in schema.inputs)
+    return ModelSignature(
+        None if is_numbered else MlflowSchema(list(inputs)), MlflowSchema([output]), params
+    )

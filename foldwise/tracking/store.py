@@ -1,5 +1,6 @@
 """The door to MLflow: the workspace's own store, or the one that MLFLOW_TRACKING_URI names."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -7,8 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import sqlalchemy
 from mlflow import MlflowClient
-from mlflow.artifacts import download_artifacts
+from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities import Run, ViewType
 from mlflow.exceptions import MlflowException
 
@@ -18,6 +20,8 @@ from foldwise.runtime.startup import check_server
 from foldwise.tracking import local_store
 from foldwise.tracking.reader import FINGERPRINT, OWNER, StoredModel, StoredVersion
 from foldwise.workspace import Workspace
+
+_LONGEST_FOLDER = 40
 
 
 def is_absent(error: MlflowException) -> bool:
@@ -34,6 +38,12 @@ def all_pages(search: Callable[..., Any], *arguments: Any) -> list[Any]:
     return found
 
 
+def _connect_once(uri: str) -> None:
+    """MLflow would try a database ten times, and a wrong password can lock the account."""
+    if uri.startswith(("postgresql", "mysql", "mssql")):
+        sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool).connect().close()
+
+
 class Store:
     """MLflow's runs and registry, and a `Reader`. Opening it marks killed processes' runs so."""
 
@@ -46,6 +56,7 @@ class Store:
             local_store.prepare(workspace)
         else:
             self._uri = os.environ["MLFLOW_TRACKING_URI"]
+            _connect_once(self._uri)
         self.client = MlflowClient(self._uri, self._uri)
         self._end_abandoned_runs()
 
@@ -58,7 +69,10 @@ class Store:
         found = self.client.get_experiment_by_name(name)
         if found is None:
             root = local_store.artifact_root(self.workspace)
-            folder = f"{root}/{name.encode().hex() if not name.isascii() else name}"
+            # A digest keeps paths short, and apart where the file system ignores case.
+            digest = hashlib.sha256(name.encode()).hexdigest()[:12]
+            is_plain = name.isascii() and name == name.lower() and len(name) <= _LONGEST_FOLDER
+            folder = f"{root}/{name if is_plain else digest}"
             kind = {"mlflow.experimentKind": "custom_model_development"}
             return str(self.client.create_experiment(name, folder if self.is_local else None, kind))
         if found.lifecycle_stage == "deleted":
@@ -100,7 +114,9 @@ class Store:
 
     def has_model(self, model_id: str) -> bool:
         try:
-            return bool(self.client.list_logged_model_artifacts(model_id))
+            # By its location: the client remembers where an id was before a workspace moved.
+            location = self.client.get_logged_model(model_id).artifact_location
+            return bool(list_artifacts(location, tracking_uri=self._uri))
         except MlflowException as error:
             if is_absent(error):
                 return False

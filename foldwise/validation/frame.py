@@ -1,4 +1,4 @@
-"""The frame that expectations see: parsed columns, and two views of each.
+"""The frames that expectations see. Learned ones get parsed columns, and two views of each.
 
 `age [type]` holds "number", "date" or "text" for each filled cell; `age [size]` holds the
 magnitudes other than zero.
@@ -7,7 +7,8 @@ magnitudes other than zero.
 import numpy as np
 import pandas as pd
 
-from foldwise.predictor.columns import Column
+from foldwise.predictor.columns import Column, plain_numbers
+from foldwise.predictor.dates import SECONDS_A_DAY
 from foldwise.predictor.numbers import parse_numbers
 from foldwise.schema.typed import TypedTable
 
@@ -32,7 +33,7 @@ def frame_of(typed: TypedTable, columns: tuple[Column, ...]) -> pd.DataFrame:
             views[name] = cells
             own = column.role
         else:
-            numeric = np.isfinite(parse_numbers(pd.Series(cells.cat.categories)))
+            numeric = np.isfinite(parse_numbers(cells.cat.categories.tolist()))
             kinds = np.where(cells == "", -1, ~numeric[cells.cat.codes.to_numpy()])
             views[name] = cells.astype("str").mask(cells == "")
             own = "number"
@@ -40,3 +41,25 @@ def frame_of(typed: TypedTable, columns: tuple[Column, ...]) -> pd.DataFrame:
         if column.role == "number":
             views[size_view(name)] = cells.abs().mask(cells == 0)
     return pd.DataFrame(views, index=typed.values.index)
+
+
+def own_frame_of(typed: TypedTable, parsed: pd.DataFrame) -> pd.DataFrame:
+    """The table for users' own expectations: numbers, datetimes, and text as it is written."""
+    table = typed.table
+    columns = {name: cells.reset_index(drop=True) for name, cells in table.cells.items()}
+    for name, cells in columns.items():
+        if isinstance(cells.dtype, pd.StringDtype):
+            numbers = plain_numbers(cells)
+            is_amount = numbers is not None and not cells.str.match("0[0-9]|[0-9]{16}").any()
+            columns[name] = pd.Series(numbers) if is_amount else cells.mask(cells == "")
+    for name, column in typed.columns.items():
+        values = parsed[name]
+        written = table.cells[table.find(name)].reset_index(drop=True)
+        if column.role == "number":
+            columns[name] = values
+        elif column.role == "date" and not column.clock:
+            seconds = np.round(values.to_numpy() * SECONDS_A_DAY)
+            columns[name] = pd.Series(seconds.astype("datetime64[s]"))
+        else:
+            columns[name] = written.astype("str").str.strip().mask(values.isna())
+    return pd.DataFrame(columns)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from foldwise.errors import DataError
 from foldwise.io.table import Table
@@ -16,7 +17,7 @@ from foldwise.schema.row_keys import RowKeys
 from foldwise.schema.typed import TypedTable, apply_schema
 from foldwise.validation import rules
 from foldwise.validation.breaches import Breach, column_of, describe
-from foldwise.validation.frame import frame_of
+from foldwise.validation.frame import frame_of, own_frame_of
 from foldwise.validation.luck import Sample, is_luck
 from foldwise.validation.screening import surely_meets
 from foldwise.validation.suite import Suite
@@ -111,7 +112,10 @@ def check(
     ]
     absent = [n for n in dict.fromkeys(map(column_of, expectations)) if n and n not in frame]
     present = [one for one in expectations if column_of(one) not in absent]
-    failures, drift = _breaches(Sample(frame, present, is_whole=bool(accepted)), "all", screened)
+    own_frame = None
+    if suite.format > 1 and any(rules.is_own(one) for one in present):
+        own_frame = own_frame_of(typed, frame)
+    failures, drift = _breaches(Sample(frame, present, bool(accepted), own_frame), "all", screened)
     failures[:0] = [_missing(name) for name in absent if _missing(name) not in failures]
     keys = RowKeys.of(typed.values, typed.values.iloc[:, :0]).numbered
     if accepted and accepted.is_file():
@@ -125,10 +129,17 @@ def check(
         if not failures and added.any() and not added.all():
             by_column = [one for one in expectations if column_of(one)]
             failures, moved = _breaches(
-                Sample(frame[added].reset_index(drop=True), by_column, False), "added", screened
+                _added(frame, by_column, own_frame, added), "added", screened
             )
             drift += [one for one in moved if one.column not in {seen.column for seen in drift}]
     return Validation(table.origin, len(expectations), failures, drift, keys)
+
+
+def _added(
+    frame: pd.DataFrame, suite: list[rules.Expectation], own: pd.DataFrame | None, rows: np.ndarray
+) -> Sample:
+    own = None if own is None else own[rows].reset_index(drop=True)
+    return Sample(frame[rows].reset_index(drop=True), suite, False, own)
 
 
 def excused_by(ignored: Collection[str], suite: Suite) -> list[str]:
@@ -169,7 +180,11 @@ def _breaches(sample: Sample, rows: str, screened: bool) -> tuple[list[Breach], 
 
     failures = list[Breach]()
     drift = list[Breach]()
-    for expectation, result in engine.failures(expectations, frame):
+    own = [one for one in expectations if sample.own is not None and rules.is_own(one)]
+    unmet = engine.failures([one for one in expectations if one not in own], frame)
+    if own:
+        unmet += engine.failures(own, sample.own)
+    for expectation, result in unmet:
         if names := [n for n in expectation["kwargs"].get("column_set", []) if n not in frame]:
             failures += map(_missing, names)
         elif rules.is_edited(expectation) or not is_luck(expectation, sample):

@@ -27,6 +27,7 @@ class Sample:
     frame: pd.DataFrame
     suite: list[Expectation]
     is_whole: bool  # a table to train on, as opposed to a batch or the rows added to one
+    own: pd.DataFrame | None = None  # the same rows, for users' own expectations
 
 
 def is_luck(expectation: Expectation, sample: Sample) -> bool:

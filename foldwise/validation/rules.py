@@ -152,6 +152,13 @@ def spreads_of(cells: pd.Series, sizes: pd.Series) -> dict[str, float]:
     return {"spread": _short(high - low), "log_spread": _short(np.log(sizes).std(ddof=0))}
 
 
+def is_own(expectation: Expectation) -> bool:
+    """Whether the user added it, and it is about the table's own columns and not a view."""
+    terms = expectation["kwargs"]
+    is_of_view = str(terms.get("column")).endswith((type_view(""), size_view("")))
+    return not ((expectation.get("meta") or {}).get("rule") or is_of_view or "column_set" in terms)
+
+
 def is_edited(expectation: Expectation) -> bool:
     kwargs = {key: value for key, value in expectation["kwargs"].items() if key != "column"}
     return bool((expectation.get("meta") or {}).get("learned") != kwargs)

@@ -12,6 +12,8 @@ from foldwise.validation.frame import frame_of
 from foldwise.validation.rules import Expectation, learn_column
 from foldwise.workspace import SUITE_FORMAT, check_format, replacing
 
+_SEVERITIES = ("critical", "warning", "info")
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -19,6 +21,7 @@ class Suite:
     expectations: list[Expectation]
     schema: Schema
     shortest_share: float = 0.5  # of the last accepted file's rows
+    format: int = SUITE_FORMAT  # in format 1, users' own expectations see parsed cells too
 
     @classmethod
     def learn(cls, name: str, data: Dataset) -> Self:
@@ -45,7 +48,7 @@ class Suite:
 
     def save(self, path: Path) -> None:
         meta = {
-            "format": SUITE_FORMAT,
+            "format": self.format,
             "shortest_share": self.shortest_share,
             "shape": self.schema.to_json(),
         }
@@ -65,12 +68,23 @@ class Suite:
             meta = stored["meta"]["foldwise"]
             check_format(meta["format"], SUITE_FORMAT, str(path))
             expectations = [
-                {"meta": {}, **one, "kwargs": {**one["kwargs"]}} for one in stored["expectations"]
+                {"meta": {}, **one, "kwargs": {**one["kwargs"]}, "severity": _severity(one)}
+                for one in stored["expectations"]
             ]
             schema = Schema.from_json(meta["shape"])
-            return cls(stored["name"], expectations, schema, float(meta["shortest_share"]))
+            return cls(
+                stored["name"], expectations, schema, float(meta["shortest_share"]), meta["format"]
+            )
         except (ValueError, KeyError, TypeError) as error:
             cause = f"it lacks the key {error}" if isinstance(error, KeyError) else one_line(error)
             raise InputError(
                 f"Can't read the suite {path}: {cause}. Mend it, or learn it afresh with --relearn."
             ) from None
+
+
+def _severity(expectation: Expectation) -> str:
+    severity = str(expectation.get("severity", "critical"))
+    if severity.lower() not in _SEVERITIES:
+        hint = suggestion(severity, _SEVERITIES)
+        raise ValueError(f'"severity" can\'t be "{severity}". {hint}'.rstrip("."))
+    return severity.lower()

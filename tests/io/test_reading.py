@@ -184,7 +184,7 @@ def test_dates_that_stay_ambiguous_name_the_option(tmp_path):
         (b"\n \n", "is empty"),
         (bytes(range(256)) * 9, "binary"),
         (b"PK\x03\x04 broken", "spreadsheet"),
-        (b"PAR1 broken", "Parquet"),
+        (b"PAR1\x15 broken", "Parquet"),
         (gzip.compress(CLEAN.encode())[:99], "Can't read"),
         (CLEAN.split("\n")[0], "too few"),
         (CLEAN + "61,30,1,234.5,pro,2024-01-01,No\n", "Line 62 .* 7 cells"),

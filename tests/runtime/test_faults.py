@@ -125,10 +125,14 @@ def test_a_killed_writers_draft_is_cleared_away(folder):
 
 def test_runs_started_together_in_a_fresh_workspace_all_succeed(here):
     save(amounts())
+    Path(".env").write_text(
+        f"PREFECT_API_DATABASE_CONNECTION_URL=sqlite+aiosqlite:///{here}/other.db"
+    )
     with ThreadPoolExecutor() as threads:
         words = [("run", "table.csv", *QUICK, "--name", name, "--json") for name in "aab"]
         replies = list(threads.map(lambda command: shell(*command, env=alone()), words))
     assert sorted(reply.json["status"] for reply in replies) == ["trained", "trained", "unchanged"]
+    assert not Path("other.db").exists()  # another project's, which the folder's .env names
 
 
 def test_a_file_that_is_still_growing_is_read_once_it_is_whole(here):

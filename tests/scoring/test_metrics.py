@@ -30,7 +30,8 @@ def test_class_metrics_equal_scikit_learns(seed, classes, rows):
         if classes == 2:
             expected[name] = function(y, guess, zero_division=0)
     if len(present := np.unique(y)) > 1:
-        areas = [metrics.roc_auc_score(y == c, scores[:, c]) for c in present[classes == 2 :]]
+        scored = present[1:] if classes == 2 else [c for c in present if (y == c).sum() > 1]
+        areas = [metrics.roc_auc_score(y == c, scores[:, c]) for c in scored]
         expected["roc_auc"] = np.mean(areas)
     assert found == pytest.approx(expected)
 

@@ -300,3 +300,17 @@ def test_a_job_trains_and_scores_from_postgres_to_postgres_and_survives_a_kill(f
     assert not any(
         b"tr0ub4dor" in file.read_bytes() for file in folder.rglob("*") if file.is_file()
     )
+
+
+def test_a_wrong_password_for_mlflows_database_is_tried_once(folder, postgres, monkeypatch):
+    tried = []
+    url = postgres("mlflow", "wrong").replace("postgresql:", "postgresql+psycopg:")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", url)
+
+    def count(*_):
+        tried.append(1)
+
+    sqlalchemy.event.listen(sqlalchemy.Engine, "do_connect", count)
+    reply = cli("models", "any")
+    sqlalchemy.event.remove(sqlalchemy.Engine, "do_connect", count)
+    assert (reply.code, len(tried)) == (1, 1) and "authentication failed" in reply.err

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import great_expectations as gx
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from support import cli, customers, prepared, run, save, table_of
 
+from foldwise.errors import InputError
 from foldwise.io.table import from_frame
 from foldwise.validation.gate import check
 from foldwise.validation.suite import Suite
@@ -182,3 +184,34 @@ def test_a_filtered_batch_is_no_break(tmp_path, rows):
     )
     frame["total"] = frame["months"] * random.integers(10, 30, 4000)
     assert gate(frame.head(2000), frame.tail(2000).query(rows), tmp_path, batch=True).failures == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "terms", "spoil"),
+    [
+        ("values_to_be_in_set", {"column": "plan", "value_set": ["Basic", "Plus", "Pro"]}, "Gold"),
+        ("values_to_match_regex", {"column": "plan", "regex": "^[A-Z]"}, "pro"),
+        ("values_to_be_between", {"column": "joined", "min_value": "2024-01-01"}, "2023-05-01"),
+        ("values_to_be_between", {"column": "id", "min_value": 1}, "-1"),
+    ],
+)
+def test_the_users_own_expectations_see_the_users_values(kind, terms, spoil):
+    frame = NIGHT.assign(plan=NIGHT["plan"].str.title()).astype("str")
+    own = {"type": f"expect_column_{kind}", "kwargs": terms, "meta": {}}
+    suite = replace(Suite.learn("job", prepared(frame, "churn")), expectations=[own])
+    assert check(suite, from_frame(frame, "rows")).failures == []
+    frame.loc[3, terms["column"]] = spoil
+    (failure,) = check(suite, from_frame(frame, "rows")).failures
+    assert spoil in failure.found
+
+
+def test_a_format_1_suite_keeps_its_meaning_and_a_misspelt_severity_is_refused(tmp_path):
+    terms = {"column": "joined", "min_value": 19_000}
+    own = {"type": "expect_column_values_to_be_between", "kwargs": terms, "severity": "Critical"}
+    suite = replace(Suite.learn("job", prepared(NIGHT, "churn")), expectations=[own], format=1)
+    suite.save(path := tmp_path / "job.json")
+    assert check(Suite.load(path), from_frame(NIGHT, "rows")).failures == []
+    assert check(Suite.load(path), from_frame(NIGHT.assign(joined="2001-01-01"), "rows")).failures
+    path.write_text(path.read_text().replace("Critical", "critcal"))
+    with pytest.raises(InputError, match='Did you mean "critical"'):
+        Suite.load(path)
