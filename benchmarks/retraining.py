@@ -3,6 +3,7 @@
 Twenty jobs run for fifty nights each. With the file, it replays bike rentals by month instead.
 """
 
+import logging
 import sys
 import tempfile
 from collections import Counter
@@ -130,4 +131,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     quiet_libraries()
+    logging.disable(logging.INFO)
     replay(sys.argv[1]) if sys.argv[1:] else main()

@@ -31,6 +31,8 @@ def test_every_logged_model_loads_without_foldwise(here, target):
     new.loc[0, ["plan", "joined", "note"]] = None
     save(new, "new.csv")
     uris = [entry["model_uri"] for entry in result["leaderboard"] if entry["status"] == "ok"]
+    assert "blend" in {entry["algorithm"] for entry in result["leaderboard"] if entry["model_uri"]}
+    uris.insert(0, f"models:/{result['name']}@champion")
     loaded = shell(
         "-c", WITHOUT_FOLDWISE, result["tracking_uri"], *uris, program=sys.executable
     ).json
