@@ -239,7 +239,12 @@ class Deployments:
         self.url = re.search(r"Prefect: (\S+)", Path(log).read_text())[1] + "/api"
 
     def post(self, path, **body):
-        return httpx.post(f"{self.url}/{path}", json=body, trust_env=False, timeout=60).json()
+        def reply():
+            found = httpx.post(f"{self.url}/{path}", json=body, trust_env=False, timeout=60)
+            # Prefect answers 503 while SQLite is locked, and its own client then asks again.
+            return found.status_code != httpx.codes.SERVICE_UNAVAILABLE and found
+
+        return eventually(reply).raise_for_status().json()
 
     def deployment(self, name, flow="foldwise"):
         names = {"deployments": {"name": {"any_": [name]}}, "flows": {"name": {"any_": [flow]}}}
