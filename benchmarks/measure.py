@@ -13,7 +13,9 @@ from typing import Any
 
 import psutil
 
-FOLDWISE = str(Path(sys.executable).with_name("foldwise"))
+# To measure another release, name the Python that has it.
+PYTHON = os.environ.get("BENCHMARK_PYTHON", sys.executable)
+FOLDWISE = str(Path(PYTHON).with_name("foldwise"))
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ def _memory(root: psutil.Process) -> int:
 def measure(*command: object, folder: str | None = None, code: int = 0) -> Measured:
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryDirectory() as fresh, tempfile.TemporaryFile("w+") as out:
-        started, peak = time.perf_counter(), 0
+        started = time.perf_counter()
+        peak = 0
         log = Path(fresh, "stderr")
         with log.open("w") as errors:
             process = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""Writes the lessons' generated tables again: python data/generate.py"""
+"""Writes the generated tables again: python data/generate.py"""
 
 from pathlib import Path
 
@@ -25,3 +25,25 @@ save("moons.csv", x=places[:, 0], y=places[:, 1], moon=np.where(moon, "lower", "
 
 x = random.uniform(-3, 3, 30)
 save("parabola.csv", x=x, y=0.5 * x**2 + x + 2 + random.normal(0, 0.7, 30))
+
+
+months = random.integers(1, 72, 700)
+plan = random.choice(["monthly", "yearly", "two years"], 700, p=[0.5, 0.3, 0.2])
+bill = random.normal(65, 20, 700).clip(15).round(2)
+calls = random.poisson(1.5, 700)
+risk = 1.6 * (plan == "monthly") - months / 25 + 0.6 * calls + (bill - 65) / 40
+customers = {
+    "customer": np.array([f"C{1001 + number}" for number in range(700)]),
+    "plan": plan,
+    "months": months,
+    "bill": bill,
+    "support_calls": calls,
+    "region": random.choice(["north", "south", "east", "west"], 700),
+}
+churned = np.where(risk + random.logistic(0, 0.5, 700) > 1, "yes", "no")
+save(
+    "customers.csv",
+    **{name: cells[:600] for name, cells in customers.items()},
+    churned=churned[:600],
+)
+save("new_customers.csv", **{name: cells[600:] for name, cells in customers.items()})

@@ -11,13 +11,14 @@ from prefect.client.schemas.objects import State
 from prefect.states import Cancelled
 
 from foldwise.errors import one_line
-from foldwise.flows.scoring import predict_stages
-from foldwise.flows.training import run_stages
+from foldwise.flows.scoring import predict_stages, with_batch
+from foldwise.flows.training import run_stages, with_result
 from foldwise.job import Job
 from foldwise.notes import progress
 from foldwise.predicting.monitoring import Watched
 from foldwise.result import Result
 from foldwise.runtime.disk import full_disk_named
+from foldwise.runtime.flow_runs import scheduled_name
 from foldwise.runtime.startup import end_with_parent, quiet_libraries
 from foldwise.workers.start import started
 from foldwise.workspace import Workspace
@@ -25,28 +26,40 @@ from foldwise.workspace import Workspace
 Outcome = TypeVar("Outcome")
 
 
-@flow(name="foldwise", flow_run_name="{job.name}", persist_result=False)
+@flow(name="foldwise", flow_run_name=scheduled_name, persist_result=False)
 def retrain(job: Job, workspace: str) -> Result | State[Any]:
-    """From a table to compared, tracked and registered models."""
+    """From a table to compared, tracked and registered models.
+
+    Args:
+        job: The job file's keys. A change here holds for this run only.
+        workspace: The folder that keeps the job's runs and models.
+    """
     folder = Workspace.at(workspace)
 
     def work() -> Result:
         with started(job, folder, unattended=True) as start:
             return run_stages(job, folder, start)
 
-    return _unattended(job, folder, work, lambda result: " ".join(result.service))
+    outcome = _unattended(job, folder, work, lambda result: " ".join(result.service))
+    return outcome if isinstance(outcome, State) else with_result(outcome)
 
 
-@flow(name="foldwise-predict", flow_run_name="{job.name}", persist_result=False)
+@flow(name="foldwise-predict", flow_run_name=scheduled_name, persist_result=False)
 def predict(job: Job, workspace: str) -> Watched | State[Any]:
-    """From new rows to a file or table of the champion's predictions."""
+    """From new rows to a file or table of the champion's predictions.
+
+    Args:
+        job: The job file's keys, of which only name and predict count here.
+        workspace: The folder that keeps the job's runs and models.
+    """
     folder = Workspace.at(workspace)
 
     def work() -> Watched:
         with folder.lock(f"predict-{job.name}").acquire(blocking=False):
             return predict_stages(job, folder, unattended=True)
 
-    return _unattended(job, folder, work, Watched.sentence)
+    outcome = _unattended(job, folder, work, Watched.sentence)
+    return outcome if isinstance(outcome, State) else with_batch(outcome)
 
 
 def _unattended(

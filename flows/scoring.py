@@ -9,8 +9,9 @@ from foldwise.job import Job
 from foldwise.predicting.destination import Destination
 from foldwise.predicting.monitoring import Watched
 from foldwise.python_jobs import job_for
-from foldwise.runtime.flow_runs import described_flow, whole
+from foldwise.runtime.flow_runs import described_flow, shown, whole
 from foldwise.runtime.timetable import zone_of
+from foldwise.summary import listed
 from foldwise.tasks import predictions
 from foldwise.tracking.reader import explained
 from foldwise.tracking.recording import batch_run
@@ -25,7 +26,12 @@ def predict(source: Any, *, workspace: str | os.PathLike[str] = ".") -> Watched:
     job = job_for(source, {}).without_secrets()
     folder = Workspace.at(workspace)
     with folder.lock(f"predict-{job.name}"):
-        return predict_stages(job, folder)
+        return with_batch(predict_stages(job, folder))
+
+
+def with_batch(watched: Watched) -> Watched:
+    """Ends a flow so that Prefect's UI shows what was written."""
+    return shown(watched, watched.sentence(), listed([watched.sentence(), *watched.notes]))
 
 
 def predict_stages(job: Job, workspace: Workspace, unattended: bool = False) -> Watched:

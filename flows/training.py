@@ -22,10 +22,11 @@ from foldwise.io.table import Table
 from foldwise.job import ColumnOptions, Job, SplitOptions
 from foldwise.python_jobs import job_for
 from foldwise.result import Result
-from foldwise.runtime.flow_runs import described_flow, whole
+from foldwise.runtime.flow_runs import described_flow, shown, whole
 from foldwise.scoring.metrics import Metric
 from foldwise.search.budget import Budget, waves
 from foldwise.search.folds import Folds
+from foldwise.summary import summary_of
 from foldwise.tasks.bookkeeping import announce, failures_recorded, log_data
 from foldwise.tasks.data import require
 from foldwise.tracking.previous import fingerprint_of
@@ -56,9 +57,14 @@ def train(
     job = job_for(source, options).without_secrets()
     folder = Workspace.at(workspace)
     if start:
-        return run_stages(job, folder, start)
+        return with_result(run_stages(job, folder, start))
     with started(job, folder) as start:
-        return run_stages(job, folder, start)
+        return with_result(run_stages(job, folder, start))
+
+
+def with_result(result: Result) -> Result:
+    """Ends a flow so that Prefect's UI shows its verdict and leaderboard."""
+    return shown(result, f"{result.verdict[0]} {result.service[0]}", summary_of(result))
 
 
 def run_stages(job: Job, workspace: Workspace, start: Start) -> Result:
@@ -67,7 +73,7 @@ def run_stages(job: Job, workspace: Workspace, start: Start) -> Result:
     with explained(), closing(start.workers):
         store = Store(workspace)
         registry = Registry(store, job.name)
-        table = tasks.load(job, unattended=start.unattended, earlier=start.table)
+        table = tasks.load(job, unattended=start.unattended, earlier=whole(start.table))
         loaded = time.monotonic()
         with failures_recorded(store, job):
             data = _through_the_gate(table, job, workspace, start)
@@ -79,23 +85,24 @@ def run_stages(job: Job, workspace: Workspace, start: Start) -> Result:
             result := tasks.previous_result(registry, fingerprint)
         ):
             return replace(result, seconds={"total": round(start.elapsed(), 3), "search": 0.0})
-        parts = tasks.split(data, **job.options(SplitOptions))
+        parts = tasks.split(whole(data), **job.options(SplitOptions))
         announce(parts, metric, algorithms)
 
         cache = workspace.cache(job.name)
         with parent_run(store, job) as run, resuming(start.workers, cache, fingerprint) as workers:
             suite = workspace.suite(job.name)
-            validation = tasks.accept(parts, suite, workspace.accepted_rows(job.name))
-            log_data(run, job, parts, digest)
+            validation = tasks.accept(whole(parts), suite, workspace.accepted_rows(job.name))
+            run = log_data(run, job, parts, digest)
 
             search_started = time.monotonic()
             budget = Budget(job.budget, loaded) if job.budget else None
-            folds = tasks.normalize(parts, job.scaling, workers, budget)
-            folds = tasks.bag_of_words(folds, algorithms)
+            folds = tasks.normalize(whole(parts), job.scaling, workers, budget)
+            folds = tasks.bag_of_words(whole(folds), _each(algorithms))
             pending, search_ended = _compare(folds, algorithms, metric, job)
             keys = sorted({key for one in algorithms for key in one.grid(folds.problem)})
-            recorded = [tasks.record(run, whole(parts), whole(one), keys) for one in pending]
-            outcome = tasks.rank(folds, _each(pending))
+            names = [one.name for one in algorithms if not one.reason_to_skip(folds.problem)]
+            recorded = [tasks.record(run, whole(parts), whole(one), keys, names) for one in pending]
+            outcome = tasks.rank(whole(folds), _each(pending))
 
             served = tasks.finish(whole(outcome))
             winner = (whole(outcome), whole(served))
@@ -120,13 +127,18 @@ def _through_the_gate(table: Table, job: Job, workspace: Workspace, start: Start
     known = Suite.load(suite).schema if suite else None
     accepted_rows = workspace.accepted_rows(job.name)
     try:
-        data = tasks.prepare(table, known=known, earlier=start.data, **job.options(ColumnOptions))
+        data = tasks.prepare(
+            whole(table),
+            known=whole(known),
+            earlier=whole(start.data),
+            **job.options(ColumnOptions),
+        )
     except InputError:
         # Where the job has worked before, broken data is the likelier cause.
         if suite:
             require(table, suite, job.ignore, accepted_rows)
         raise
-    return tasks.validate(data, suite, accepted_rows)
+    return tasks.validate(whole(data), suite, accepted_rows)
 
 
 def _compare(
@@ -138,7 +150,7 @@ def _compare(
     if job.budget:
         groups: Sequence[Sequence[Any]] = waves(algorithms)
     elif job.search == "race":
-        groups = [tasks.race(folds, algorithms, metric)]
+        groups = [tasks.race(whole(folds), _each(algorithms), metric)]
     else:
         groups = [algorithms]
     shared: Any = unmapped(opaque(folds))
@@ -154,7 +166,7 @@ def _compare(
     search_ended = time.monotonic()
     if is_blended:
         helpers = list(HELPERS.values()) if wants_all(job) else []
-        variants = tasks.variants(folds, _each(algorithms + helpers), metric)
+        variants = tasks.variants.submit(whole(folds), _each(algorithms + helpers), metric)
         entries.append(tasks.blend.submit(whole(folds), _each(entries), whole(variants)))
     return entries, search_ended
 

@@ -1,6 +1,6 @@
 """Validate a table, compare the classic supervised algorithms honestly, track every model."""
 
-from foldwise.api import predict, run, score
+from foldwise.api import jobs, model, models, predict, run, score
 from foldwise.errors import DataError, FoldwiseError, InputError, RunError
 from foldwise.result import Result
 
@@ -11,6 +11,9 @@ __all__ = [
     "InputError",
     "Result",
     "RunError",
+    "jobs",
+    "model",
+    "models",
     "predict",
     "run",
     "score",

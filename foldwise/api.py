@@ -10,19 +10,23 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from foldwise.errors import DataError, InputError, RunError
+from foldwise.keywords import as_keywords, errors_with_keywords
 from foldwise.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from foldwise.predicting.labelled import Score
+    from foldwise.scikit import Trained
     from foldwise.tracking.registry import Registry
 
 PathLike = str | os.PathLike[str]
 
 
+@errors_with_keywords()
 def run(
-    source: pd.DataFrame | PathLike,
+    source: Any,
+    y: Any = None,
     *,
     workspace: PathLike = ".",
     quiet: bool = False,
@@ -36,18 +40,21 @@ def run(
     Parameters
     ----------
     source : a DataFrame, a path, a job file, a database URL, or an example such as "iris".
+    y : the values to predict, if `source` is the X of scikit-learn: a DataFrame or an array.
     workspace : the folder that keeps runs and suites.
     quiet : show no progress.
     options : those of `foldwise run`. `algorithms` may hold estimators of your own.
     """
-    from foldwise.python_jobs import job_for
+    from foldwise.python_jobs import job_for, with_target
     from foldwise.runtime import companion
     from foldwise.workspace import Workspace
 
     def show(text: str) -> None:
         if not quiet:
-            print(text, end="", file=sys.stderr)
+            print(as_keywords(text), end="", file=sys.stderr)
 
+    if y is not None:
+        source, options = with_target(source, y, options)
     job = job_for(source, options)
     folder = Workspace.at(workspace)
     # A process that has imported a module of the user's would miss the next edit to it.
@@ -67,9 +74,10 @@ def _pickled(request: object) -> bytes:
         raise InputError(f"The DataFrame holds cells that are not data: {error}.") from None
 
 
+@errors_with_keywords()
 def predict(
     name: str,
-    source: pd.DataFrame | PathLike,
+    source: Any,
     *,
     version: int | None = None,
     workspace: PathLike = ".",
@@ -80,7 +88,7 @@ def predict(
     Parameters
     ----------
     name : the job's name, such as `result.name`.
-    source : a DataFrame, whose index is kept, a path, or a database URL.
+    source : a DataFrame, whose index is kept, an array, a path, or a database URL.
     version : default: the champion.
     options : `keep`, `interval`, `reasons`, `no_check`, `query`, and those for reading.
     """
@@ -98,14 +106,15 @@ def predict(
         given = checked(PredictOptions, options | {"version": version})
         batch = predict_batch(registry, rows, given, parts.append)
     for note in batch.notes:
-        warnings.warn(note.text, stacklevel=2)
+        warnings.warn(as_keywords(note.text), stacklevel=3)
     frame = pd.concat(parts, ignore_index=True)
-    return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) else frame
+    return frame.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else frame
 
 
+@errors_with_keywords()
 def score(
     name: str,
-    source: pd.DataFrame | PathLike,
+    source: Any,
     *,
     version: int | None = None,
     query: str | None = None,
@@ -125,12 +134,48 @@ def score(
         return score_rows(registry, rows, version, checked(ReadOptions, options), query)
 
 
-def _rows(source: object) -> pd.DataFrame | str:
+@errors_with_keywords()
+def model(name: str, version: int | None = None, *, workspace: PathLike = ".") -> Trained:
+    """The champion, or that version, as a fitted scikit-learn estimator that takes raw rows.
+
+    It has `predict` and `score`, and for classes `predict_proba` and `classes_`. Unlike
+    `foldwise.predict`, it doesn't hold the rows to the job's suite.
+    """
+    with _registry(name, workspace) as registry:
+        from foldwise.scikit import TrainedClassifier, TrainedRegressor
+
+        found = registry.get(version)
+        schema, loaded = registry.load(found)
+    kind = TrainedClassifier if loaded.labels else TrainedRegressor
+    return kind(name, found.number, schema, loaded)
+
+
+@errors_with_keywords()
+def models(name: str, *, workspace: PathLike = ".") -> pd.DataFrame:
+    """A row for each of the job's versions, with the keys of `foldwise models --json`."""
     import pandas as pd
 
-    if not isinstance(source, pd.DataFrame | str | os.PathLike):
-        raise InputError(f"The rows must be a DataFrame or a path, not {type(source).__name__}.")
-    return source if isinstance(source, pd.DataFrame) else os.fspath(source)
+    with _registry(name, workspace) as registry:
+        return pd.DataFrame(registry.listing())
+
+
+@errors_with_keywords()
+def jobs(*, workspace: PathLike = ".") -> pd.DataFrame:
+    """A row for each job that has been trained: its versions, and its champion's scores."""
+    import pandas as pd
+
+    from foldwise.workspace import Workspace
+
+    with _mlflow_defaults():
+        from foldwise.tracking.registry import JOB_KEYS, list_jobs
+
+        return pd.DataFrame(list_jobs(Workspace.at(workspace)), columns=JOB_KEYS)
+
+
+def _rows(source: object) -> pd.DataFrame | str:
+    from foldwise.python_jobs import frame_of
+
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else frame_of(source)
 
 
 @contextmanager

@@ -2,13 +2,20 @@
 
 import difflib
 import re
+import sys
 from collections.abc import Iterable
+
+_LONGEST_WINDOWS_PATH = 248  # for a folder, unless long paths are turned on
 
 
 class FoldwiseError(Exception):
     """The base of every error that foldwise explains."""
 
     exit_code = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message  # in the command line's words
 
 
 class RunError(FoldwiseError):
@@ -63,4 +70,8 @@ def without_passwords(text: str) -> str:
 def one_line(error: BaseException) -> str:
     """A library's exception as a short reason."""
     text = " ".join(str(error).split()) or type(error).__name__
-    return without_passwords(text)[:400].rstrip(".")
+    reason = without_passwords(text)[:400].rstrip(".")
+    paths = [str(getattr(error, key, "")) for key in ("filename", "filename2")]
+    if sys.platform == "win32" and max(map(len, paths)) >= _LONGEST_WINDOWS_PATH:
+        return f"{reason}. The path is too long for Windows: use a folder with a shorter one"
+    return reason

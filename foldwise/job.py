@@ -17,9 +17,10 @@ from pydantic import (
     field_validator,
 )
 
-from foldwise.errors import InputError, did_you_mean, suggestion
+from foldwise.errors import InputError, suggestion
+from foldwise.option_help import HELP
+from foldwise.places import EXAMPLES, is_url, located, missing_file, resolved, variable_of
 
-EXAMPLES = ("iris", "wine", "cancer", "digits", "diabetes")
 FEATURE_ROLES = ("number", "category", "text", "date")
 
 Task = Literal["classification", "regression"]
@@ -28,9 +29,6 @@ Search = Literal["race", "exhaustive"]
 _Scalar = bool | int | FiniteFloat | str | None
 GridValue = _Scalar | tuple[_Scalar, ...]
 FRAME = "dataframe"  # stands for the data of a job that was given a DataFrame
-
-_URL = re.compile(r"[\w+]{2,}://")
-_VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)")
 
 
 def _listed(value: object) -> object:
@@ -41,6 +39,12 @@ def _listed(value: object) -> object:
 def _spelt_none(value: object) -> object:
     """TOML has no None, and an unlimited `max_depth` needs one."""
     return None if str(value).lower() in ("none", "null") else value
+
+
+def _add_help(schema: dict[str, Any]) -> None:
+    """Prefect's form shows it under each field."""
+    for key, field in schema["properties"].items():
+        field["description"] = HELP[key]
 
 
 Label = Annotated[str, BeforeValidator(str)]
@@ -82,7 +86,7 @@ class SplitOptions(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str
     seed: int = Field(0, ge=0, lt=2**32)
 
 
-class PredictOptions(ReadOptions, frozen=True):
+class PredictOptions(ReadOptions, frozen=True, json_schema_extra=_add_help):
     """The options of `foldwise predict`, and the [predict] section of a job file."""
 
     data: str = ""
@@ -97,7 +101,7 @@ class PredictOptions(ReadOptions, frozen=True):
     cron: str | None = None
 
 
-class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True):
+class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True, json_schema_extra=_add_help):
     """The options of `foldwise run`."""
 
     data: str
@@ -180,14 +184,14 @@ class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True):
         if self.frame is not None:
             stem = FRAME
         elif data:
-            located = _located(data, folder)
+            path = located(data, folder)
             if not (variable or is_url(data)):
-                stem = Path(located).name.split(".")[0]
-            data = data if self.is_example and not Path(located).is_file() else located
+                stem = Path(path).name.split(".")[0]
+            data = data if self.is_example and not Path(path).is_file() else path
         words = re.findall(r"\w+", f"{stem} {self.target or ''}".lower()) or ["table"]
         update: dict[str, Any] = {"data": data, "name": self.name or "-".join(words)[:80]}
         if self.predict:
-            places = {key: _located(place, folder) for key, place in self._predict_places().items()}
+            places = {key: located(place, folder) for key, place in self._predict_places().items()}
             update["predict"] = self.predict.model_copy(update=places)
         if any("=" in algorithm for algorithm in self.algorithms):
             update["modules"] = str((folder / (self.modules or "")).absolute())
@@ -228,34 +232,6 @@ class Job(SplitOptions, ReadOptions, ColumnOptions, frozen=True):
 
 
 Options = TypeVar("Options", bound=BaseModel)
-
-
-def is_url(source: str) -> bool:
-    return _URL.match(source) is not None
-
-
-def variable_of(place: str) -> str | None:
-    """The environment variable that holds a source or destination, as in "${CHURN_URL}"."""
-    match = _VARIABLE.fullmatch(place)
-    return (match[1] or match[2]) if match else None
-
-
-def resolved(place: str) -> str:
-    """The path or URL itself, where a variable stands for it."""
-    if (variable := variable_of(place)) is None:
-        return place
-    if not os.environ.get(variable):
-        raise InputError(f"The job names ${variable}, which is not set.")
-    return os.environ[variable]
-
-
-def _located(place: str, folder: Path) -> str:
-    """A path or a SQLite URL that no longer depends on the current folder."""
-    if relative := re.fullmatch(r"sqlite:///(?![/:]|\w:)(.+)", place):
-        return f"sqlite:///{(folder / relative[1]).absolute()}"
-    if variable_of(place) or is_url(place):
-        return place
-    return str((folder / Path(place).expanduser()).absolute())
 
 
 def checked(model: type[Options], values: Mapping[str, object], origin: str = "") -> Options:
@@ -300,12 +276,3 @@ def job_from(source: str, options: Mapping[str, Any]) -> Job:
     for algorithm, values in checked(Job, {**options, "data": source}).grid.items():
         grid[algorithm] = grid.get(algorithm, {}) | values
     return checked(Job, {**keys, **options, "grid": grid}).completed(path.parent)
-
-
-def missing_file(path: Path) -> InputError:
-    """The error for a path that is not a file, with the nearest one that is."""
-    if path.is_dir():
-        return InputError(f"{path} is a folder. Name a file in it.")
-    nearby = [entry.name for entry in path.parent.glob("*") if entry.is_file()]
-    hint = did_you_mean(path.name, [*nearby, *EXAMPLES]) or "Check the path."
-    return InputError(f"No file {path}. {hint}")

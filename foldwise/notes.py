@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 Severity = Literal["info", "warning"]
@@ -37,3 +38,8 @@ def warning(code: str, text: str, column: str | None = None) -> Note:
 def only(columns: list[str]) -> str | None:
     """The column of a note that may be about several."""
     return columns[0] if len(columns) == 1 else None
+
+
+def dated(name: str) -> str:
+    """The name of a run that starts now."""
+    return f"{name} {datetime.now():%Y-%m-%d %H:%M:%S}"

@@ -23,12 +23,47 @@ def job_for(source: Any, options: Mapping[str, Any]) -> Job:
         estimators = {name: own for name, own in named.items() if own}
     if isinstance(source, str | os.PathLike):
         return job_from(os.fspath(source), options).with_objects(None, estimators)
+    job = checked(Job, {**options, "data": FRAME}).with_objects(frame_of(source), estimators)
+    return job.completed(Path.cwd())
+
+
+def frame_of(rows: Any) -> Any:
+    """The rows as a DataFrame. Those of an array or a list have only numbers for columns."""
     import pandas as pd
 
-    if not isinstance(source, pd.DataFrame):
-        raise InputError(f"The data must be a DataFrame or a path, not {type(source).__name__}.")
-    job = checked(Job, {**options, "data": FRAME}).with_objects(source, estimators)
-    return job.completed(Path.cwd())
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    if hasattr(rows, "toarray"):
+        raise InputError("The rows can't be a sparse matrix. Pass its toarray(), or the raw text.")
+    if hasattr(rows, "to_pandas"):
+        rows = rows.to_pandas()
+    try:
+        return pd.DataFrame(rows)
+    except (ValueError, TypeError):
+        raise InputError(
+            "The rows must be a DataFrame, a path or an array of two dimensions, "
+            f"not this {type(rows).__name__}."
+        ) from None
+
+
+def with_target(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """X and y as one DataFrame, matched by position as in scikit-learn; and the options for it."""
+    if isinstance(y, str):
+        raise InputError(f'To name the column to predict, write target="{y}".')
+    if isinstance(X, str | os.PathLike) or "target" in options:
+        raise InputError("Give either X and y, or a table and its target, but not both.")
+    rows = frame_of(X)
+    targets = frame_of(y)
+    if targets.shape != (len(rows), 1):
+        raise InputError(
+            f"y must hold one value for each of the {len(rows):,} rows of X, but its shape is "
+            f"{targets.shape}."
+        )
+    name = targets.columns[0] if isinstance(targets.columns[0], str) else "target"
+    if name in rows:
+        raise InputError(f'X has a column "{name}", which is the name of y. Drop or rename it.')
+    values = targets.iloc[:, 0].set_axis(rows.index)
+    return rows.assign(**{name: values}), {**options, "target": name}
 
 
 def _are_names(algorithms: Any) -> bool:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import asdict, dataclass
-from html import escape
+from html import escape, unescape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from foldwise.keywords import as_keywords
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -13,6 +17,7 @@ if TYPE_CHECKING:
 
 # The codes of the notes that are about the champion, and not about the data.
 OF_SERVICE = ("decision", "champion_slipped", "champion_broken")
+_TEXT_WITH_OPTIONS = re.compile("(?<=>)(?=[^<>{]* --[a-z])[^<>{]*(?=<)")  # styles hold braces
 
 
 def noted(notes: list[Note]) -> dict[str, Any]:
@@ -61,6 +66,7 @@ class Result:
     decision: dict[str, Any]  # the same as data
     tracking_uri: str
     run_id: str
+    link: str  # to this run's algorithms in MLflow's UI
     report: str
     split: str
     seconds: dict[str, float]
@@ -101,20 +107,13 @@ class Result:
         return lines
 
     def __repr__(self) -> str:
-        return f"<foldwise result {self.name}: {' '.join(self.verdict)}>"
+        return f"<foldwise result {self.name}: {as_keywords(' '.join(self.verdict))}>"
 
-    def _repr_html_(self) -> str:
-        def row(cells: list[str], tag: str) -> str:
-            style = 'style="text-align:left"'
-            return "<tr>" + "".join(f"<{tag} {style}>{escape(c)}</{tag}>" for c in cells) + "</tr>"
-
-        heading, *lines = self.table()
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        # The classes keep Jupyter from typesetting users' dollar signs as TeX.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><h4>{escape(self.name)}</h4>'
-            f"<p>{escape(' '.join(self.verdict))}</p>"
-            f"<table>{row(heading, 'th')}{''.join(row(line, 'td') for line in lines)}</table>"
-            f"<p>★ winner, ≈ tied with it</p><ul>{notes}</ul>"
-            f"<p>Report: <code>{escape(self.report)}</code></p></div>"
-        )
+    def _repr_html_(self) -> str | None:
+        """In a notebook, the report itself; or if that has been deleted, the verdict."""
+        report = Path(self.report)
+        if not report.is_file():
+            return None
+        page = report.read_text("utf-8")
+        main = page[page.index("<main") : page.rindex("</body>")]
+        return _TEXT_WITH_OPTIONS.sub(lambda text: escape(as_keywords(unescape(text[0]))), main)

@@ -48,7 +48,16 @@ class Workspace:
         return self.root / ".foldwise"
 
     def suite(self, name: str) -> Path:
-        return self.root / "expectations" / f"{name}.json"
+        """Where case doesn't count, as on Windows and macOS, two jobs must not share the file."""
+        path = self.root / "expectations" / f"{name}.json"
+        spelt = [file.stem for file in path.parent.iterdir()] if path.exists() else []
+        alike = [other for other in spelt if other.casefold() == name.casefold()]
+        if alike and name not in alike:
+            raise InputError(
+                f'The job "{alike[0]}" is here already, and this system can\'t tell "{name}" from '
+                "it. Write the name that way, or choose another --name."
+            )
+        return path
 
     def suite_in_force(self, name: str, relearn: bool) -> Path | None:
         """The suite that the job's data must meet, if it has one and isn't learning it afresh."""

@@ -12,6 +12,7 @@ from foldwise.notes import progress
 from foldwise.schema.roles import roles_text
 from foldwise.scoring.metrics import Metric
 from foldwise.splitting.split import Split
+from foldwise.tracking.datasets import dataset_of
 from foldwise.tracking.recording import Run, parent_run
 from foldwise.tracking.registry import suite_file
 from foldwise.tracking.store import Store
@@ -43,8 +44,8 @@ def announce(parts: Split, metric: Metric, algorithms: Sequence[Algorithm]) -> N
     progress.info(f"Comparing {counted(len(algorithms), 'algorithm')}.")
 
 
-def log_data(run: Run, job: Job, parts: Split, digest: str) -> None:
-    """Logs the data's digest, its suite, and the part that each row is in."""
+def log_data(run: Run, job: Job, parts: Split, digest: str) -> Run:
+    """The run with its dataset, its suite, and the part that each row is in."""
     workspace = run.store.workspace
     path = workspace.outputs(job.name, run.id) / "split.csv"
     with replacing(path) as draft:
@@ -52,3 +53,4 @@ def log_data(run: Run, job: Job, parts: Split, digest: str) -> None:
     run.log_file(path)
     run.log_text(suite_file(job.name), workspace.suite(job.name).read_text("utf-8"))
     run.log({"data_digest": digest})
+    return run.on(dataset_of(job, parts.data, digest))

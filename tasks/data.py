@@ -15,10 +15,11 @@ from foldwise.predictor.schema import Schema
 from foldwise.python_jobs import job_for
 from foldwise.schema import preparing
 from foldwise.schema.dataset import Dataset
+from foldwise.schema.typed import apply_schema
 from foldwise.splitting.audit import audit
 from foldwise.splitting.split import Split, split_rows
 from foldwise.tasks.stage import stage
-from foldwise.validation.gate import Checked, Validation, check, excused_by
+from foldwise.validation.gate import Checked, Validation, check, excused_by, first_validation
 from foldwise.validation.suite import Suite
 
 
@@ -132,7 +133,7 @@ def accept(
     validation = data.validation if isinstance(data, Checked) else None
     if validation is None:
         learned = Suite.learn(Path(suite).stem, data)
-        validation = replace(check(learned, data.typed), learned=True)
+        validation = first_validation(learned, apply_schema(data.typed, learned.schema))
         if accepted_rows:
             accepted_rows.unlink(missing_ok=True)
         learned.save(Path(suite))

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from foldwise.io.settling import read_settled
 from foldwise.io.writing import Spool
-from foldwise.job import PredictOptions, is_url, resolved
+from foldwise.job import PredictOptions
+from foldwise.places import is_url, resolved
 from foldwise.predicting.batch import Batch, predict_batch
 from foldwise.predicting.destination import Destination
 from foldwise.predicting.monitoring import Watched, watch

@@ -12,9 +12,11 @@ from foldwise.tasks.stage import stage
 from foldwise.tasks.versions import Registered
 from foldwise.tracking import previous
 from foldwise.tracking.entries import Recorded
+from foldwise.tracking.links import address_of, link_to_algorithms
 from foldwise.tracking.pruning import size_of
 from foldwise.tracking.recording import Run
 from foldwise.tracking.registry import Registry
+from foldwise.tracking.results import log_result
 from foldwise.validation.gate import Validation
 from foldwise.workspace import replacing
 
@@ -46,22 +48,17 @@ def report(
         text = f"mlruns holds {size / 1e9:.0f} GB. foldwise prune {name} deletes old runs."
         notes.append(warning("large_store", text))
     result = _result(run, name, outcome, recorded, registered, notes)
-    page, lost = write_report(outcome, registered.served, result, validation.to_json())
+    written = write_report(outcome, registered.served, result, validation.to_json())
     path = workspace.outputs(name, run.id) / "report.html"
     with replacing(path) as draft:
-        draft.write_text(page, "utf-8")
+        draft.write_text(written.page, "utf-8")
     taken = time.monotonic() - started
     seconds = seconds | {"total": seconds["total"] + taken, "report": taken}
     rounded = {key: round(value, 3) for key, value in seconds.items()}
-    result = replace(result, seconds=rounded, **noted(notes + lost))
+    result = replace(result, seconds=rounded, **noted(notes + written.lost))
     run.log_file(path)
     run.log_json("validation.json", validation.to_json())
-    run.log_json("leaderboard.json", result.entries)
-    run.log_json("result.json", result.to_json())
-    winner = outcome.ranking.winner
-    scores = {f"test_{metric}": score for metric, score in winner.test.items()}
-    times = {f"{part}_seconds": value for part, value in seconds.items()}
-    run.log({"winner": winner.name}, {"cv_mean": winner.tuning.score, **scores, **times})
+    log_result(run, result, written.plots)
     return result
 
 
@@ -86,6 +83,7 @@ def _result(
     served = registered.served
     metric = outcome.metric.name
     folder = run.store.workspace.outputs(name, run.id)
+    address = address_of(run.store.workspace, run.store.uri)
     places = {
         one.name: {"run_id": one.run_id, "model_uri": one.model_id and f"models:/{one.model_id}"}
         for one in recorded
@@ -124,6 +122,7 @@ def _result(
         decision=registered.decision.to_json(),
         tracking_uri=run.store.uri,
         run_id=run.id,
+        link=link_to_algorithms(address, run.stored.info.experiment_id, run.id),
         report=str(folder / "report.html"),
         split=str(folder / "split.csv"),
         seconds={},

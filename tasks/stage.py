@@ -7,6 +7,7 @@ from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
 from foldwise.algorithms.own import default_name
+from foldwise.keywords import errors_with_keywords
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -20,7 +21,8 @@ def stage(name: str, subject: str | None = None) -> Callable[[Callable[P, R]], T
 
     # Prefect would hash every table to cache it; units of work have their own cache.
     naming: Any = run_name
-    return task(name=name, task_run_name=naming, cache_policy=NO_CACHE, persist_result=False)
+    as_task = task(name=name, task_run_name=naming, cache_policy=NO_CACHE, persist_result=False)
+    return lambda function: as_task(errors_with_keywords()(function))
 
 
 def _name_of(algorithm: Any) -> str:

@@ -35,9 +35,11 @@ class Registered:
 
 
 @stage("record", "entry")
-def record(run: Run, parts: Split, entry: Entry, keys: Collection[str]) -> Recorded:
-    """Logs an entry as a child of `run`. `keys` are those of all algorithms' grids."""
-    recorded = log_entry(run, parts, entry, keys)
+def record(
+    run: Run, parts: Split, entry: Entry, keys: Collection[str], names: Collection[str]
+) -> Recorded:
+    """Logs an entry as a child of `run`. `keys` and `names` are those of all algorithms."""
+    recorded = log_entry(run, parts, entry, keys, names)
     progress.debug(f"Recorded {entry.name}")
     return recorded
 
@@ -71,7 +73,7 @@ def register(
     """Registers the winner as a version, and makes it the champion if that was decided."""
     progress.debug("Registering the winner")
     registry = Registry(run.store, job.name)
-    run.log(metrics=challenged.metrics)
+    winner = outcome.ranking.winner
     decision = challenged.decision
     # Under a budget, the same fingerprint may have given another model.
     version = None if job.budget else registry.left_unfinished(fingerprint)
@@ -81,11 +83,14 @@ def register(
             one.model_id for one in recorded if one.name == card.algorithm and one.model_id
         ]
         name = f"{card.algorithm}_served"
-        model_id = log_model(run.store, run.stored, name, served.model, served.packages)
+        model_id = log_model(run, name, served.model, served.packages, winner.setting)
         card = replace(
             card, run_id=run.id, model_id=model_id, scored_model_id=scored, fingerprint=fingerprint
         )
         version = registering.register(run, job.name, card, outcome.data.schema, memory)
+    run.log(metrics=challenged.metrics)
+    tested = {f"test_{metric}": score for metric, score in winner.test.items()}
+    run.log(metrics={"cv_mean": winner.tuning.score, **tested}, model_id=version.card.model_id)
     number = version.number
     # Somebody may have rolled back while this run was under way.
     decision = decision.unless_held(registry.held_version())

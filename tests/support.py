@@ -152,7 +152,7 @@ def cli(*words):
     result = CliRunner().invoke(app, list(map(str, words)))
     if isinstance(result.exception, FoldwiseError):
         return Reply(
-            result.exception.exit_code, result.stdout, f"{result.stderr}{result.exception}"
+            result.exception.exit_code, result.stdout, f"{result.stderr}{result.exception.message}"
         )
     if result.exception and not isinstance(result.exception, SystemExit):
         raise result.exception
@@ -250,10 +250,37 @@ class Deployments:
         names = {"deployments": {"name": {"any_": [name]}}, "flows": {"name": {"any_": [flow]}}}
         return self.post("deployments/filter", **names)[0]
 
-    def start(self, name, flow="foldwise"):
+    def start(self, name, flow="foldwise", run_name=None):
         """What the Run button does."""
-        self.post(f"deployments/{self.deployment(name, flow)['id']}/create_flow_run")
+        named = {"name": run_name} if run_name else {}
+        self.post(f"deployments/{self.deployment(name, flow)['id']}/create_flow_run", **named)
 
     def states(self, name, *kinds):
         runs = self.post("flow_runs/filter", deployments={"name": {"any_": [name]}})
         return [run["state"] for run in runs if run["state_type"] in kinds]
+
+
+needs_browser = pytest.mark.skipif(
+    not shutil.which("chromium"), reason="Debian's chromium is not installed"
+)
+
+
+@contextmanager
+def browser_page(width, height):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser.new_page(viewport={"width": width, "height": height})
+
+
+def report_of(source, target="y", **options):
+    """The report's pictures by title, and its advice, without a server."""
+    from foldwise.report import page
+    from foldwise.report.blocks import Subject
+
+    outcome = compare(source, target, **options)
+    draw = page._Drawing(Subject(outcome, tasks.finish.fn(outcome)))
+    sections, advice = page._sections(draw)
+    assert draw.lost == []
+    return {block.title: block for blocks in sections.values() for block in blocks}, advice

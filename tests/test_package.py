@@ -16,6 +16,8 @@ def test_the_wheel_holds_only_foldwise_and_runs_beside_a_users_own_flows(here):
     source, environment, folder = here / "source", here / "environment", here / "project"
     for name in ("foldwise", "flows", "tasks"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("flows", "tasks"))
+    for name in ("flows", "tasks"):  # as git writes a symlink on Windows
+        (source / "foldwise" / name).write_text(f"../{name}")
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     subprocess.run([BIN / "uv", "build", "--wheel", "--quiet", source], check=True)
@@ -38,22 +40,35 @@ def test_the_wheel_holds_only_foldwise_and_runs_beside_a_users_own_flows(here):
     where = shell("-c", "import foldwise.flows as f; print(f.__file__)", program=python, cwd=folder)
     assert Path(where.out.strip()).is_relative_to(environment)
     result = shell(
-        "run", "iris", "--json", program=environment / "bin" / "foldwise", cwd=folder
+        "run",
+        "iris",
+        "--algorithms",
+        "knn,lightgbm,blend",
+        "--json",
+        program=environment / "bin" / "foldwise",
+        cwd=folder,
     ).json
     assert result["beats_baseline"] and "Confusion matrix" in Path(result["report"]).read_text(
         "utf-8"
     )
 
 
-def test_the_readmes_commands_run(here):
+def commands_in(text):
+    return [shlex.split(line, comments=True) for line in re.findall(r"^foldwise (.*)", text, re.M)]
+
+
+def test_the_commands_of_the_readme_and_the_tutorial_run(here):
     shutil.copytree(ROOT / "data", "data")
-    tour = (ROOT / "README.md").read_text("utf-8").split("## A first run")[1].split("\n## ")[0]
-    commands = [
-        shlex.split(text, comments=True) for text in re.findall(r"^foldwise (.*)", tour, re.M)
-    ]
-    assert len(commands) >= 4
+    english, chinese = ((ROOT / name).read_text("utf-8") for name in ("README.md", "README.zh.md"))
+    assert commands_in(english) == commands_in(chinese)
+    tutorial = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
+    Path("churn.toml").write_text(re.search("```toml\n(.*?)```", tutorial, re.S)[1])
+    commands = commands_in(english + tutorial)
+    assert len(commands) >= 12
     for words in commands:
-        assert words == ["ui"] or cli(*words).code == 0, words
+        assert words[0] in ("ui", "schedule") or cli(*words).code == 0, words
+    assert [one["champion"] for one in cli("models", "churn", "--json").json] == [False, True]
+    assert len(list(here.glob("scores-20*.csv"))) == 1
 
 
 def test_links_in_the_docs_lead_somewhere():

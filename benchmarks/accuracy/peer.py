@@ -79,6 +79,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--out", type=Path, required=True, help="the CSV file to append to")
     parser.add_argument("--mode", choices=MODES, default="default")
     parser.add_argument("--splits", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--tables", nargs="+", help="default: all")
     parser.add_argument("--cpus", type=int, default=1)
     return parser.parse_args()
 
@@ -88,7 +89,8 @@ def main() -> None:
     tables = json.loads((options.folder / "tables.json").read_text())
     release = version("autogluon.tabular")
     for split in options.splits:
-        for name, table in tables.items():
+        for name in options.tables or tables:
+            table = tables[name]
             run = (name, split, options.mode)
             if run in finished_runs(options.out):
                 continue

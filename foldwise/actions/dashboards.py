@@ -1,23 +1,30 @@
 """MLflow's and Prefect's UIs for a workspace."""
 
+import json
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from foldwise.errors import RunError
 from foldwise.runtime import processes
 from foldwise.runtime.server import Server, prefect_server
+from foldwise.tracking.links import address_of, link_to_algorithms, port_of
 from foldwise.workspace import Workspace
 
-_MLFLOW_PORT = 5000
+if TYPE_CHECKING:
+    from foldwise.tracking.store import Store
+
+_MOST_LINKS = 5
 
 
 @dataclass(frozen=True)
 class Dashboards:
     mlflow: str
+    runs: dict[str, str]  # for the jobs that ran last, a link to their algorithms
     prefect: Server
     tokens: list[str]  # the servers that are ours
 
@@ -38,10 +45,10 @@ def dashboards(workspace: Workspace) -> Iterator[Dashboards]:
 
         with explained():
             store = Store(workspace)
-        mlflow = store.uri
+        mlflow = address_of(workspace, store.uri)
         tokens = [prefect.token] if prefect.token else []
-        if not mlflow.startswith("http"):
-            port = processes.free_port(_MLFLOW_PORT)
+        if not store.uri.startswith("http"):
+            port = processes.free_port(port_of(workspace))
             mlflow = f"http://127.0.0.1:{port}"
             log = workspace.private / "mlflow-ui.log"
             log.parent.mkdir(parents=True, exist_ok=True)
@@ -59,4 +66,14 @@ def dashboards(workspace: Workspace) -> Iterator[Dashboards]:
                 raise RunError(f"MLflow's UI didn't start. Its log is {log}.")
         prefect.wait()
         end_abandoned_runs()
-        yield Dashboards(mlflow, prefect, tokens)
+        yield Dashboards(mlflow, _links(store, mlflow), prefect, tokens)
+
+
+def _links(store: "Store", address: str) -> dict[str, str]:
+    links = {}
+    for name, run in list(store.latest_runs().items())[:_MOST_LINKS]:
+        # A run of the first release has no view yet.
+        with store.run_file(run.info.run_id, "result.json") as file:
+            store.save_view(run, json.loads(file.read_text("utf-8"))["metric"])
+        links[name] = link_to_algorithms(address, run.info.experiment_id, run.info.run_id)
+    return links

@@ -1,6 +1,7 @@
 """Runs one job from this process: the quick checks, the server, then the flow."""
 
 import logging
+import os
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -33,6 +34,8 @@ def launch(
 ) -> Result:
     """The job's result. The server and the workers boot while the libraries are imported."""
     launched = time.monotonic()
+    # The workers take all cores, and this process's libraries would spin while they wait for one.
+    os.environ.update(nursery.ONE_THREAD | dict(os.environ))
     job = job.without_secrets()
     progress.debug("Checking the options")
     table = check_job(job, workspace)

@@ -6,7 +6,8 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from foldwise.errors import InputError, suggestion
-from foldwise.job import Job, missing_file
+from foldwise.job import Job
+from foldwise.places import missing_file
 from foldwise.workspace import Workspace
 
 # Each import waits until the quicker checks have passed.

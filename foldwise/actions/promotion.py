@@ -75,6 +75,9 @@ def version_of_algorithm(store: Store, job_name: str, name: str) -> Version:
     run = Run(store, store.client.get_run(winner.card.run_id))
     span = interval(metric, honest[folds < 0], 0, honest[folds >= 0]) if line["test"] else None
     chance = statistics.chance_of(metric, y, predicted, honest.units, seed=0, folded=True)
+    served_id = log_model(run, f"{name}_served", model, served.packages, line["params"])
+    child = Run(store, store.client.get_run(line["run_id"]))
+    child.log(metrics={"cv_mean": line["cv_mean"]}, model_id=served_id)
     card = replace(
         winner.card,
         algorithm=name,
@@ -82,7 +85,7 @@ def version_of_algorithm(store: Store, job_name: str, name: str) -> Version:
         test_score=(line["test"] or {}).get(metric.name),
         test_interval=[span.low, span.high] if span else None,
         beats_baseline=winner.card.beats_baseline and chance < statistics.LEVEL,
-        model_id=log_model(store, run.stored, f"{name}_served", model, served.packages),
+        model_id=served_id,
         scored_model_id=model_id,
         refitted=served.is_refitted,
         parts=list(map(asdict, parts)),

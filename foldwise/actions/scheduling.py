@@ -17,7 +17,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from foldwise.flows.scheduled import predict, retrain
 from foldwise.job import Job
-from foldwise.notes import progress
+from foldwise.notes import dated, progress
 from foldwise.runtime import history, processes
 from foldwise.runtime.startup import PARENT
 from foldwise.runtime.timetable import crons_of, next_times, zone_of
@@ -76,7 +76,7 @@ def deploy(jobs: Sequence[Job], workspace: Workspace) -> Runner:
                 progress.info(
                     f"{job.name} missed its time while nothing served it: running once now."
                 )
-                client.create_flow_run_from_deployment(deployment_id)
+                client.create_flow_run_from_deployment(deployment_id, name=dated(job.name))
     return runner
 
 

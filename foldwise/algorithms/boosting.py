@@ -22,11 +22,13 @@ _PATIENCE_FOR_CLASSES = 15
 
 
 def _adaboost(setting: Setting, problem: Problem) -> Any:
-    depth = setting.get("max_depth", 2)
+    tree = {"max_depth": setting.get("max_depth", 2)}
+    if problem.is_wide:
+        tree["max_features"] = "sqrt"
     if problem.n_classes:
-        model = AdaBoostClassifier(DecisionTreeClassifier(max_depth=depth))
+        model = AdaBoostClassifier(DecisionTreeClassifier(**tree))
     else:
-        model = AdaBoostRegressor(DecisionTreeRegressor(max_depth=depth))
+        model = AdaBoostRegressor(DecisionTreeRegressor(**tree))
     return model.set_params(random_state=problem.seed).set_params(**without(setting, "max_depth"))
 
 
@@ -46,10 +48,14 @@ def _booster(setting: Setting, problem: Problem) -> Any:
     # Folds choose the number of trees; early stopping would split rows without regard to groups.
     model = kind(early_stopping=False, l2_regularization=1.0, random_state=problem.seed)
     model.set_params(min_samples_leaf=min(20, max(1, problem.fold_rows // 30)))
+    if problem.is_wide:
+        model.set_params(max_bins=15, max_features=0.1)
     return model.set_params(**setting)
 
 
 def _booster_grid(problem: Problem) -> Grid:
+    if problem.has_many_classes:
+        return {"max_leaf_nodes": [4], "learning_rate": [0.1], "max_iter": [10]}
     # With more than two classes, every step grows a tree for each class.
     steps = [10, 25, 50, 100] if problem.n_classes > 2 else [25, 50, 100, 200, 300]
     return {"max_leaf_nodes": [7, 31], "learning_rate": [0.1], "max_iter": steps}

@@ -18,6 +18,8 @@ CLASSES: tuple[Task, ...] = ("classification",)
 NUMBERS: tuple[Task, ...] = ("regression",)
 
 LARGE_TABLE = 50_000  # training rows
+_WIDE_TABLE = 1000  # features
+MANY_CLASSES = 50
 LOG_TARGET = "log_target"  # a key of every regressor's grid: fit on a log scale
 _SIMPLER_WHEN_LARGER = ("n_neighbors", "alpha", "min_samples_leaf", "min_samples_split")
 
@@ -51,6 +53,16 @@ class Problem:
     @property
     def dense_width(self) -> int:
         return self.n_numbers + self.n_flags + self.n_topics
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether a booster's tree must look at only some features, and coarsely."""
+        return self.dense_width > _WIDE_TABLE
+
+    @property
+    def has_many_classes(self) -> bool:
+        """Whether a model for each class is so dear that few settings can be tried."""
+        return self.n_classes > MANY_CLASSES
 
 
 def fit_each(
@@ -119,7 +131,7 @@ class Algorithm:
 
     def is_dear(self, problem: Problem) -> bool:
         """Whether the race first tries it on a sample. On a large table, few are cheap."""
-        if self.needs_all_rows or self.is_own:
+        if self.is_own or (self.needs_all_rows and not problem.has_many_classes):
             return False
         return self.most_survivors is not None or (self.cost > 0 and problem.rows > LARGE_TABLE)
 

@@ -63,6 +63,8 @@ def _booster(setting: Setting, problem: Problem) -> Any:
         force_col_wise=True,
         verbose=-1,
     )
+    if problem.is_wide:
+        model.set_params(max_bin=15, colsample_bytree=0.1)
     return model.set_params(**without(setting, "trend"))
 
 
@@ -72,6 +74,8 @@ def _build(setting: Setting, problem: Problem) -> Any:
 
 
 def _grid(problem: Problem) -> Grid:
+    if problem.has_many_classes:
+        return {"num_leaves": [6], "learning_rate": [0.1], "n_estimators": _STEPS_FOR_CLASSES}
     is_multiclass = problem.n_classes > 2
     is_large = problem.rows > LARGE_TABLE
     return {
@@ -83,11 +87,12 @@ def _grid(problem: Problem) -> Grid:
 
 
 def _variants(problem: Problem) -> list[Grid]:
-    if problem.n_classes > 2:
+    if problem.n_classes > 2 or problem.is_wide:
         return []
     logged: list[Grid] = [{LOG_TARGET: [True], "num_leaves": [12]}] if problem.is_skewed else []
     if problem.rows > LARGE_TABLE:
-        return logged
+        # It gives the blend the variety that slower boosters give it on small tables.
+        return [{"num_leaves": [8], "learning_rate": [0.2], "colsample_bytree": [1.0]}, *logged]
     shallow: Grid = {"num_leaves": [6], "learning_rate": [0.1]}
     if problem.n_classes:
         return [{**shallow, "colsample_bytree": [0.4]}]

@@ -32,7 +32,7 @@ def _one_vs_one(setting: Setting, problem: Problem) -> Any:
 
 
 def _logistic_grid(problem: Problem) -> Grid:
-    return {"C": [0.01, 0.1, 1.0, 10.0, 100.0]}
+    return {"C": [1.0, 30.0] if problem.has_many_classes else [0.01, 0.1, 1.0, 10.0, 100.0]}
 
 
 def _skip_pairs(problem: Problem) -> str | None:

@@ -41,7 +41,7 @@ def _forest(kinds: tuple[Any, Any], setting: Setting, problem: Problem) -> Any:
 
 
 def _forest_grid(problem: Problem) -> Grid:
-    wide = problem.n_words > 1000 or problem.dense_width > 1000
+    wide = problem.n_words > 1000 or problem.is_wide
     features: list[str | float] = ["sqrt"] if wide else ["sqrt", 0.6]
     return {"n_estimators": [100], "max_features": features, "min_samples_leaf": [1, 4]}
 

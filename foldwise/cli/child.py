@@ -22,7 +22,7 @@ def _answer(request: bytes, server: KeptServer) -> tuple[int, Any]:
             return 0, launch(job, workspace, server.at).to_json()
     except Exception as error:
         explained = explain(error)
-        return explained.exit_code, without_passwords(str(explained)).strip()
+        return explained.exit_code, without_passwords(explained.message).strip()
 
 
 def _serve() -> None:

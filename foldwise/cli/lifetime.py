@@ -4,7 +4,10 @@ import gc
 import io
 import os
 import signal
+import socket
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +15,9 @@ from typing import NoReturn
 
 from foldwise.cli.output import printable
 from foldwise.errors import FoldwiseError, RunError, one_line, without_passwords
+
+_STOPPED = "Stopped. The same command goes on where this one ended."
+_CLEAN_UP_SECONDS = 5
 
 
 class Stopped(BaseException):
@@ -27,6 +33,21 @@ def _stop(number: int, _: object) -> None:
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, signal.SIG_DFL)
     raise Stopped(number)
+
+
+def _end_soon_after_ctrl_c() -> None:
+    """Windows runs no handler while the main thread waits for a task. A kill loses no work."""
+    woken, waker = socket.socketpair()
+    waker.setblocking(False)
+    signal.set_wakeup_fd(waker.detach())
+
+    def watch() -> None:
+        woken.recv(1)
+        time.sleep(_CLEAN_UP_SECONDS)
+        print(_STOPPED, file=sys.stderr, flush=True)
+        os._exit(128 + signal.SIGINT)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def explain(error: Exception) -> FoldwiseError:
@@ -64,6 +85,8 @@ def run_command(command: Callable[[], object]) -> NoReturn:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, _stop)
+    if sys.platform == "win32":
+        _end_soon_after_ctrl_c()
     # Importing makes millions of objects, none of them garbage, and Python would scan them often.
     gc.set_threshold(200_000, 50, 100)
     code = 0
@@ -74,10 +97,10 @@ def run_command(command: Callable[[], object]) -> NoReturn:
         code = 1
     except Exception as error:
         explained = explain(error)
-        print(f"Error: {printable(without_passwords(str(explained))).strip()}", file=sys.stderr)
+        print(f"Error: {printable(without_passwords(explained.message)).strip()}", file=sys.stderr)
         code = explained.exit_code
     except BaseException as stop:
-        print("Stopped. The same command goes on where this one ended.", file=sys.stderr)
+        print(_STOPPED, file=sys.stderr)
         code = 128 + getattr(stop, "number", signal.SIGTERM)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):

@@ -5,28 +5,38 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from foldwise.option_help import HELP
+
 
 def option(help_text: str, metavar: str, *names: str) -> Any:
     return Option(*names, help=help_text, metavar=metavar, show_default=False)
 
 
+def of_job(key: str, metavar: str, repeatable: bool = False) -> Any:
+    """An option that is also a key of job files."""
+    help_text = f"{HELP[key]} Repeatable." if repeatable else HELP[key]
+    return option(help_text, metavar, f"--{key.replace('_', '-')}")
+
+
+def switch(key: str) -> Any:
+    return Option(f"--{key.replace('_', '-')}", help=HELP[key])
+
+
 Name = Annotated[str, Argument(help="The job's name, as `run` printed it.", metavar="NAME")]
 File = Annotated[Path, Argument(help="A table.", metavar="FILE")]
 Source = Annotated[str, Argument(help="A table, or a database URL.", metavar="FILE")]
-Query = Annotated[str | None, option("The SELECT to send to a database.", "SQL")]
-Version = Annotated[int | None, option("Default: the champion.", "N")]
+Query = Annotated[str | None, of_job("query", "SQL")]
+Version = Annotated[int | None, of_job("version", "N")]
 Folder = Annotated[
     Path, option("Where runs and suites are kept. Default: here.", "DIR", "--workspace")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
-Missing = Annotated[list[str] | None, option("A cell that means missing. Repeatable.", "TOKEN")]
-Encoding = Annotated[str | None, option("The text's encoding. Default: detected.", "E")]
-Sheet = Annotated[str | None, option("The sheet, by name or number.", "S")]
-Header = Annotated[
-    bool | None, Option("--header/--no-header", help="Whether a row names the columns.")
-]
-Decimal = Annotated[str | None, option("The decimal mark in cells like 1,234.", "point|comma")]
-Dates = Annotated[str | None, option("How to read 01/02/2024.", "day-first|month-first")]
+Missing = Annotated[list[str] | None, of_job("missing", "TOKEN", repeatable=True)]
+Encoding = Annotated[str | None, of_job("encoding", "E")]
+Sheet = Annotated[str | None, of_job("sheet", "S")]
+Header = Annotated[bool | None, Option("--header/--no-header", help=HELP["header"])]
+Decimal = Annotated[str | None, of_job("decimal", "point|comma")]
+Dates = Annotated[str | None, of_job("dates", "day-first|month-first")]
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -56,9 +56,13 @@ def command(*words: str, workspace: Path) -> str:
     """A command to paste, which names the workspace unless it is the current folder."""
     elsewhere = [] if workspace.resolve() == Path.cwd() else ["--workspace", str(workspace)]
     words = ("foldwise", *words, *elsewhere)
-    return " ".join(
-        word if re.fullmatch(r"[\w./-]+", word) else shlex.quote(word) for word in words
-    )
+    return " ".join(map(_quoted, words))
+
+
+def _quoted(word: str) -> str:
+    if sys.platform == "win32":  # cmd.exe knows no single quotes
+        return word if re.fullmatch(r"[\w./:\\-]+", word) else f'"{word}"'
+    return word if re.fullmatch(r"[\w./-]+", word) else shlex.quote(word)
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from foldwise.cli import options as shared
-from foldwise.cli.options import option
+from foldwise.cli.options import of_job, switch
 from foldwise.cli.output import print_json, progress_shown, say
 from foldwise.errors import InputError, counted
 
@@ -26,22 +26,12 @@ def predict(
     ] = None,
     version: shared.Version = None,
     query: shared.Query = None,
-    out: Annotated[
-        str | None, option("A .csv, .xlsx or .parquet file, or a database URL.", "FILE")
-    ] = None,
-    table: Annotated[str | None, option("The database table to replace.", "NAME")] = None,
-    keep: Annotated[
-        list[str] | None, option("Outputs only this input column. Repeatable.", "COL")
-    ] = None,
-    interval: Annotated[
-        float | None, option("Adds bounds that hold this share, as 0.9.", "X")
-    ] = None,
-    reasons: Annotated[
-        int | None, option("Adds the N columns that moved each row most.", "N")
-    ] = None,
-    no_check: Annotated[
-        bool | None, Option("--no-check", help="Predict even for a broken batch.")
-    ] = None,
+    out: Annotated[str | None, of_job("out", "FILE")] = None,
+    table: Annotated[str | None, of_job("table", "NAME")] = None,
+    keep: Annotated[list[str] | None, of_job("keep", "COL", repeatable=True)] = None,
+    interval: Annotated[float | None, of_job("interval", "X")] = None,
+    reasons: Annotated[int | None, of_job("reasons", "N")] = None,
+    no_check: Annotated[bool | None, switch("no_check")] = None,
     missing: shared.Missing = None,
     encoding: shared.Encoding = None,
     sheet: shared.Sheet = None,
@@ -67,7 +57,7 @@ def predict(
 
 
 def _predict(name: str, options: "PredictOptions", workspace: Path, as_json: bool) -> None:
-    from foldwise.job import resolved
+    from foldwise.places import resolved
     from foldwise.workspace import Workspace
 
     source = resolved(options.data)
@@ -171,7 +161,7 @@ def validate(
 
 
 def _check_source(source: str) -> None:
-    from foldwise.job import is_url, missing_file
+    from foldwise.places import is_url, missing_file
 
     path = Path(source).expanduser()
     if not is_url(source) and (not path.exists() or path.is_dir()):

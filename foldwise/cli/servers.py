@@ -1,7 +1,8 @@
 """`foldwise schedule` and `foldwise ui`: the commands that run until stopped."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -40,15 +41,14 @@ def schedule(
         with progress_shown():
             from foldwise.actions.scheduling import deploy, serve
 
+            times = {}
+            for file, job in zip(files, jobs, strict=True):
+                with _named(file):
+                    for part, cron in crons_of(job).items():
+                        name = job.name if part == "train" else f"{job.name} [{part}]"
+                        times[name] = next_times(job, cron, datetime.now(UTC), 3)
             server.wait()
             runner = deploy(jobs, folder)
-        times = {
-            job.name if part == "train" else f"{job.name} [{part}]": next_times(
-                job, cron, datetime.now(UTC), 3
-            )
-            for job in jobs
-            for part, cron in crons_of(job).items()
-        }
         if as_json:
             upcoming = {name: [time.isoformat() for time in times[name]] for name in times}
             print_json({"prefect": server.ui, "next_runs": upcoming})
@@ -60,17 +60,25 @@ def schedule(
         serve(runner, spared=server.token)
 
 
+@contextmanager
+def _named(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None
+
+
 def _checked(file: Path, workspace: "Workspace") -> "Job":
     from foldwise.actions.preflight import check_batch, check_job, check_options
     from foldwise.job import job_from
-    from foldwise.runtime.timetable import crons_of, next_times
+    from foldwise.runtime.timetable import crons_of, zone_of
 
     if file.suffix.lower() != ".toml":
         raise InputError(f"{file} is not a job file. Write its options and a cron in a .toml file.")
     job = job_from(str(file), {}).without_secrets()
-    try:
-        for cron in crons_of(job).values():
-            next_times(job, cron, datetime.now(UTC), 1)
+    with _named(file):
+        crons_of(job)
+        zone_of(job)
         if job.predict:
             check_batch(job)
         if not job.cron:
@@ -84,8 +92,6 @@ def _checked(file: Path, workspace: "Workspace") -> "Job":
                 check_job(job, workspace)
         else:
             say(f'{file.name}: its "data" {job.source} is not there yet.', stderr=True)
-    except InputError as error:
-        raise InputError(f"{file.name}: {error}") from None
     return job
 
 
@@ -99,10 +105,12 @@ def ui(workspace: shared.Folder = Path(), as_json: shared.Json = False) -> None:
     say("Starting the UIs.", stderr=True)
     with suppress(Stopped), dashboards(Workspace.at(workspace)) as running:
         if as_json:
-            print_json({"mlflow": running.mlflow, "prefect": running.prefect.ui})
-        say(
-            f"MLflow:  {running.mlflow}\nPrefect: {running.prefect.ui}\nCtrl-C stops.",
-            stderr=as_json,
-        )
+            addresses = {"mlflow": running.mlflow, "prefect": running.prefect.ui}
+            print_json(addresses | {"runs": running.runs})
+        for name, link in running.runs.items():
+            say(f"MLflow, the last run of {name}:\n  {link}", stderr=as_json)
+        if not running.runs:
+            say(f"MLflow, where nothing has been trained yet: {running.mlflow}", stderr=as_json)
+        say(f"Prefect: {running.prefect.ui}/runs\nCtrl-C stops.", stderr=as_json)
         sys.stdout.flush()
         running.watch()

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from foldwise.cli import options as shared
 from foldwise.cli.grids import parse_grid
-from foldwise.cli.options import option
+from foldwise.cli.options import of_job, switch
 from foldwise.cli.output import command, print_json, print_table, progress_shown, say
 from foldwise.result import Result
 
@@ -24,47 +24,36 @@ def run(
             metavar="SOURCE",
         ),
     ],
-    target: Annotated[Text, option("The column to predict; or first, or last.", "COL")] = None,
-    name: Annotated[
-        Text, option("Names the experiment, model and suite.", "NAME", "--name")
-    ] = None,
-    task: Annotated[Text, option("Default: inferred.", "classification|regression")] = None,
+    target: Annotated[Text, of_job("target", "COL")] = None,
+    name: Annotated[Text, of_job("name", "NAME")] = None,
+    task: Annotated[Text, of_job("task", "classification|regression")] = None,
     query: shared.Query = None,
-    ignore: Annotated[Texts, option("Leaves a column out. Repeatable.", "COL")] = None,
-    use: Annotated[
-        Texts,
-        option("Uses a column, or sets its role: number, category, text, date.", "COL[=ROLE]"),
-    ] = None,
-    group: Annotated[Text, option("Rows with one value stay together.", "COL")] = None,
-    time: Annotated[Text, option("Tests on the latest rows; folds look forward.", "COL")] = None,
-    algorithms: Annotated[
-        Texts, option("Default: all that fit the task. Your own: NAME=MODULE:ATTRIBUTE.", "A,B")
-    ] = None,
-    grid: Annotated[Texts, option("Replaces a key's values. Repeatable.", "ALGO.KEY=V1,V2")] = None,
-    metric: Annotated[Text, option("Default: f1_macro, or rmse.", "M")] = None,
-    positive: Annotated[Text, option("The class that f1 and costs refer to.", "LABEL")] = None,
-    miss_cost: Annotated[
-        float | None, option("A missed positive costs this many false alarms.", "N")
-    ] = None,
-    folds: Annotated[Text, option("Default: 5.", "N|loo")] = None,
-    test_size: Annotated[float | None, option("Default: 0.2; 0 trains on all rows.", "X")] = None,
-    seed: Annotated[int | None, option("Default: 0.", "N")] = None,
-    scaling: Annotated[Text, option("Default: standard.", "standard|minmax|none")] = None,
-    search: Annotated[
-        Text, option("race drops hopeless settings early.", "race|exhaustive")
-    ] = None,
-    budget: Annotated[float | None, option("A time limit.", "SECONDS")] = None,
-    workers: Annotated[int | None, option("Local cores. Default: all.", "N")] = None,
-    cluster: Annotated[Text, option("A Dask scheduler.", "ADDRESS")] = None,
+    ignore: Annotated[Texts, of_job("ignore", "COL", repeatable=True)] = None,
+    use: Annotated[Texts, of_job("use", "COL[=ROLE]", repeatable=True)] = None,
+    group: Annotated[Text, of_job("group", "COL")] = None,
+    time: Annotated[Text, of_job("time", "COL")] = None,
+    algorithms: Annotated[Texts, of_job("algorithms", "A,B")] = None,
+    grid: Annotated[Texts, of_job("grid", "ALGO.KEY=V1,V2", repeatable=True)] = None,
+    metric: Annotated[Text, of_job("metric", "M")] = None,
+    positive: Annotated[Text, of_job("positive", "LABEL")] = None,
+    miss_cost: Annotated[float | None, of_job("miss_cost", "N")] = None,
+    folds: Annotated[Text, of_job("folds", "N|loo")] = None,
+    test_size: Annotated[float | None, of_job("test_size", "X")] = None,
+    seed: Annotated[int | None, of_job("seed", "N")] = None,
+    scaling: Annotated[Text, of_job("scaling", "standard|minmax|none")] = None,
+    search: Annotated[Text, of_job("search", "race|exhaustive")] = None,
+    budget: Annotated[float | None, of_job("budget", "SECONDS")] = None,
+    workers: Annotated[int | None, of_job("workers", "N")] = None,
+    cluster: Annotated[Text, of_job("cluster", "ADDRESS")] = None,
     missing: shared.Missing = None,
     encoding: shared.Encoding = None,
     sheet: shared.Sheet = None,
     header: shared.Header = None,
     decimal: shared.Decimal = None,
     dates: shared.Dates = None,
-    relearn: Annotated[bool | None, Option("--relearn", help="Learn the suite afresh.")] = None,
-    force: Annotated[bool | None, Option("--force", help="Train although nothing changed.")] = None,
-    no_promote: Annotated[bool | None, Option("--no-promote", help="Leave the champion.")] = None,
+    relearn: Annotated[bool | None, switch("relearn")] = None,
+    force: Annotated[bool | None, switch("force")] = None,
+    no_promote: Annotated[bool | None, switch("no_promote")] = None,
     workspace: shared.Folder = Path(),
     as_json: shared.Json = False,
 ) -> None:
@@ -103,3 +92,4 @@ def show(result: Result, workspace: Path) -> None:
     say(f"  {command('predict', result.name, 'NEW_ROWS.csv', *version, workspace=workspace)}")
     say(f"  {command('models', result.name, workspace=workspace)}")
     say(f"  {command('ui', workspace=workspace)}")
+    say(f"\nWhile that runs, compare the algorithms in MLflow:\n  {result.link}", "dim")

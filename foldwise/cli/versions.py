@@ -44,13 +44,13 @@ def models(
 ) -> None:
     """List a job's versions, their scores and the champion."""
     with _registry(name, workspace) as registry:
+        if as_json:
+            print_json(registry.listing())
+            return
         versions = registry.versions()
         champion = registry.champion()
         held = registry.held_version()
     number = champion.number if champion else None
-    if as_json:
-        print_json([version.to_json(number) for version in versions])
-        return
     lines = [["version", "trained", "algorithm", "rows", "metric", "cv", "test", ""]]
     for version in versions:
         card = version.card

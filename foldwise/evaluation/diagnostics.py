@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from foldwise.algorithms.declaration import Algorithm, Problem, Setting
-from foldwise.errors import RunError
+from foldwise.errors import RunError, one_line
 from foldwise.evaluation.entries import Entry
 from foldwise.predictor.model import quietly
 from foldwise.predictor.predictions import Predictions, predictions_of
+from foldwise.scoring.statistics import jackknife, jackknife_error
 from foldwise.search.fitting import (
     estimator_for,
     inputs_of,
@@ -20,9 +21,12 @@ from foldwise.search.matrices import Block, Extras, take_rows
 from foldwise.workers.work import Call, Failure
 
 _SCORED_ROWS = 1000
-_CURVE_ROWS = 8000
-_BOOTSTRAP_ROWS = 2000
-_BOOTSTRAPS = 8
+_CURVE_ROWS = 3000
+_CURVE_SIZES = 4
+_FEWEST_CURVE_FOLDS = 3
+_BLOCKS = 20  # of rows, for the jackknife
+_BOOTSTRAP_ROWS = 1000
+_BOOTSTRAPS = 6
 _OWN_ROWS = 400
 _FORESTS = ("random_forest", "extra_trees")
 _FOREST_TREES = 30  # enough for the shape of a curve
@@ -36,6 +40,8 @@ class Curve:
     rows: list[int]
     train: list[float]
     validation: list[float]
+    folds: int
+    last_step_error: float  # the standard error of the change between the last two sizes
 
 
 @dataclass(frozen=True)
@@ -63,17 +69,20 @@ def _refit(
     problem: Problem,
     size: int,
     draw: int | None,
-) -> tuple[np.ndarray, Predictions, Predictions]:
+) -> tuple[np.ndarray, Predictions, Predictions] | Failure:
     """A fit on `size` rows, resampled if there is a `draw`: its targets, and two predictions."""
     with quietly():
         X, y, held_out, problem = inputs_of(block, extras, algorithm, problem)
         rows = np.arange(len(y))[sample_rows(y, size, bool(problem.n_classes))]
         if draw is not None:
             rows = np.random.default_rng([problem.seed, draw]).choice(rows, len(rows))
-        model = estimator_for(algorithm, setting, problem).fit(take_rows(X, rows), y[rows])
         shown = rows[: _OWN_ROWS if draw is None else 1]
         parts = (take_rows(X, shown), held_out[:_SCORED_ROWS])
-        own, other = (predictions_of(model, part, problem.n_classes) for part in parts)
+        try:
+            model = estimator_for(algorithm, setting, problem).fit(take_rows(X, rows), y[rows])
+            own, other = (predictions_of(model, part, problem.n_classes) for part in parts)
+        except Exception as error:
+            return Failure(one_line(error))
     return y[shown], own, other
 
 
@@ -85,11 +94,12 @@ def _refit_call(folds: Folds, entry: Entry, fold: int, size: int, draw: int | No
     return folds.call(_refit, fold, entry.algorithm, (entry.setting, size, draw), *arguments)
 
 
-def _last_folds(folds: Folds, rows_wanted: int, most: int) -> list[int]:
-    """The last folds, as many as it takes to score enough rows."""
+def _last_folds(folds: Folds, rows_wanted: int, fewest: int, most: int) -> list[int]:
+    """The last folds, as many as it takes to score enough rows. Early ones in time are small."""
     sizes = np.cumsum([len(scored) for _, scored in folds.split.folds[::-1]])
-    count = min(int(np.searchsorted(sizes, rows_wanted)) + 1, len(sizes), most)
-    return list(range(len(sizes)))[-1 if folds.split.forward else -count :]
+    count = int(np.searchsorted(sizes, rows_wanted)) + 1
+    count = fewest if folds.split.forward else int(np.clip(count, fewest, most))
+    return list(range(len(sizes)))[-count:]
 
 
 def _truth(folds: Folds, chosen: list[int]) -> np.ndarray:
@@ -107,38 +117,43 @@ def _full_size(folds: Folds, entry: Entry, chosen: list[int]) -> int:
 
 
 def learning_curve(folds: Folds, entry: Entry) -> Curve:
-    chosen = _last_folds(folds, 600, 2 if _is_slow(entry) else 30)
+    most_folds = _FEWEST_CURVE_FOLDS if _is_slow(entry) else 30
+    chosen = _last_folds(folds, 600, _FEWEST_CURVE_FOLDS, most_folds)
     metric = entry.tuning.metric
     full = _full_size(folds, entry, chosen)
     y = _truth(folds, chosen)
-    top = min(full, _CURVE_ROWS)
-    smallest = min(top // 2, max(top // 16, 4 * folds.problem.n_classes, 8))
-    sizes = np.unique(np.geomspace(smallest, top, 5).round().astype(int)).tolist()
+    # Cross-validation has the last point already, if its fits are like the curve's.
+    is_known = not folds.split.forward and (entry.name not in _FORESTS or full > _CURVE_ROWS)
+    top = min(full // 2 if is_known else full, _CURVE_ROWS)
+    smallest = min(top // 2, max(top // 8, 4 * folds.problem.n_classes, 8))
+    sizes = np.unique(np.geomspace(smallest, top, _CURVE_SIZES).round().astype(int)).tolist()
     calls = [_refit_call(folds, entry, fold, size, None) for size in sizes for fold in chosen]
     results = folds.workers.run(calls, folds.deadline(_GRACE_SECONDS))
-    curve = Curve([], [], [])
+    train = {}
+    held_out = {}
     for position, size in enumerate(sizes):
         fits = results[position * len(chosen) :][: len(chosen)]
         # A setting may need more rows than the smallest sizes have.
         if not any(isinstance(fit, Failure) for fit in fits):
-            curve.rows.append(size)
-            curve.train.append(float(np.mean([metric(own_y, own) for own_y, own, _ in fits])))
-            curve.validation.append(metric(y, Predictions.joined([fit[2] for fit in fits])))
-    if full > 1.5 * top and entry.evaluated and entry.tuning.out_of_fold:
+            train[size] = float(np.mean([metric(own_y, own) for own_y, own, _ in fits]))
+            held_out[size] = Predictions.joined([other for _, _, other in fits])
+    if is_known and entry.evaluated and entry.tuning.out_of_fold:
         starts = np.cumsum([0, *(len(scored) for _, scored in folds.split.folds)])
         same = np.concatenate([np.arange(starts[f], starts[f + 1])[:_SCORED_ROWS] for f in chosen])
-        curve.rows.append(full)
-        curve.train.append(entry.evaluated.train[metric.name])
-        curve.validation.append(metric(y, entry.tuning.out_of_fold[same]))
-    if len(curve.rows) < 2:
-        raise RunError(
-            next((one.reason for one in results if isinstance(one, Failure)), "too few rows")
-        )
-    return curve
+        train[full] = entry.evaluated.train[metric.name]
+        held_out[full] = entry.tuning.out_of_fold[same]
+    if len(train) < 2:
+        reasons = [one.reason for one in results if isinstance(one, Failure)]
+        raise RunError(reasons[0] if reasons else "too few rows")
+    blocks = np.arange(len(y)) % _BLOCKS
+    before, after = (jackknife(metric, y, one, blocks) for one in list(held_out.values())[-2:])
+    validation = [metric(y, predicted) for predicted in held_out.values()]
+    error = jackknife_error(after - before)
+    return Curve(list(train), list(train.values()), validation, len(chosen), error)
 
 
 def bias_variance(folds: Folds, entry: Entry) -> BiasVariance:
-    chosen = _last_folds(folds, 300, 1 if _is_slow(entry) else 20)
+    chosen = _last_folds(folds, 300, 1, 1 if _is_slow(entry) else 20)
     size = min(_full_size(folds, entry, chosen), _BOOTSTRAP_ROWS)
     parts = []
     for fold in chosen:
@@ -154,36 +169,3 @@ def bias_variance(folds: Folds, entry: Entry) -> BiasVariance:
             parts.append([(guesses.mean(axis=0) - y) ** 2 - variance / len(guesses), variance])
     bias, variance = np.hstack(parts).mean(axis=1)
     return BiasVariance(max(float(bias), 0.0), float(variance), size, _BOOTSTRAPS)
-
-
-def advice(folds: Folds, entry: Entry, curve: Curve | None, parts: BiasVariance | None) -> str:
-    """One sentence, from the gap to the training score, the curve's slope and the variance."""
-    assert entry.evaluated
-    metric = entry.tuning.metric
-
-    def error(score: float) -> float:
-        return 1 - score if metric.sign > 0 else score
-
-    skill = entry.cv.get("r2", entry.cv.get("balanced_accuracy", 0))
-    if skill > 0.985:
-        return "Little error is left: check that every column is known at the time you predict."
-    gap = error(entry.evaluated.train.get(metric.name, np.nan)) < 0.7 * error(entry.cv[metric.name])
-    varies = parts.variance > 0.7 * parts.bias if parts else gap
-    climbing = curve is not None and error(curve.validation[-1]) < 0.95 * error(
-        curve.validation[-2]
-    )
-    if gap and varies:
-        remedy = "more rows should help most" if climbing else "try a simpler or stricter setting"
-        return f"It overfits: it follows its training rows too closely, so {remedy}."
-    if climbing:
-        return "Its score still improves with the number of rows, so more rows should help."
-    if varies:
-        return "It changes much with the rows that it is given: more rows would steady it."
-    if gap:
-        return (
-            "It fits its training rows closely but is stable: new columns are the likeliest gain."
-        )
-    return (
-        "It underfits, or the rest is noise: more rows won't help, so try new columns or a more "
-        "flexible model."
-    )

@@ -61,6 +61,7 @@ def _subject_likeness(name: str, cells: pd.Series, others: pd.DataFrame, y: np.n
         return 2
     if len(sizes) < 10 or not (is_level or (cells % 1 == 0).all()):
         return 0
+    others = others.drop(columns=name, errors="ignore")
     numbers = others.to_numpy()
     shares = _shares(codes, numbers)
     of_target = _shares(codes, y[:, None]).sum()
@@ -88,9 +89,7 @@ def suspects(folds: Folds) -> list[tuple[str, Kind]]:
     found: list[tuple[str, Kind]] = []
     if data.groups is None:
         likeness = {
-            name: _subject_likeness(
-                name, cells, numbers.drop(columns=name, errors="ignore"), data.y[rows]
-            )
+            name: _subject_likeness(name, cells, numbers, data.y[rows])
             for name, cells in table.items()
             if name not in (*dates, *data.texts) or _SUBJECT.search(name)
         }
@@ -106,11 +105,15 @@ def suspects(folds: Folds) -> list[tuple[str, Kind]]:
 def _declared(folds: Folds, column: str, kind: Kind) -> Dataset:
     """The training rows, with the column declared."""
     data = folds.data
+    split = folds.split
+    # Where the folds fit on a sample, so must those that they are compared with.
+    most = folds.problem.fold_rows * len(split.folds) // (len(split.folds) - 1 or 1)
+    rows = split.train[: most if split.has_small_folds else None]
     table = pd.concat([data.values, data.aside], axis=1)
     if kind == "group":
-        return replace(data, groups=group_hashes(table, column)).take(folds.split.train)
+        return replace(data, groups=group_hashes(table, column)).take(rows)
     times = table[column].to_numpy()
-    return replace(data, times=times).take(folds.split.train[~np.isnan(times[folds.split.train])])
+    return replace(data, times=times).take(rows[~np.isnan(times[rows])])
 
 
 def recheck(folds: Folds, ranking: Ranking) -> list[Recheck]:

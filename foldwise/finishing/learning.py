@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldwise.algorithms.declaration import Beyond
+from foldwise.algorithms.declaration import MANY_CLASSES, Beyond
 from foldwise.finishing.calibration import calibrate
 from foldwise.finishing.selection import greedy_weights
 from foldwise.finishing.threshold import leanings_for
@@ -19,6 +19,7 @@ _OUTLYING = 3  # times the best candidate's RMSE
 _REACH = 0.1  # of the target's range: how far past it a curve may go
 _ANCHOR_WEIGHT = 0.2  # with less, the blend is in effect linear, and may extrapolate
 _USUAL_ROWS = 0.99
+_MOST_CALIBRATED = 3  # where classes are many, and each calibration takes long
 _MOST_PARTS = 5  # more folds than this are scored a few at a time
 
 
@@ -50,7 +51,12 @@ def learn(candidates: Sequence[Candidate], y: np.ndarray, metric: Metric) -> Lea
     candidates = _taking(candidates, rows)
     if scores is None:
         return _for_numbers(candidates, y[rows], metric)
-    return _for_classes([one.predicted for one in candidates], y[rows], metric)
+    tried = list(range(len(candidates)))
+    if scores.shape[1] > MANY_CLASSES:
+        tried.sort(key=lambda position: np.mean(candidates[position].predicted.values != y[rows]))
+        tried = sorted(tried[:_MOST_CALIBRATED])
+    learned = _for_classes([candidates[position].predicted for position in tried], y[rows], metric)
+    return replace(learned, chosen=tuple(tried[position] for position in learned.chosen))
 
 
 def honest_predictions(

@@ -88,6 +88,9 @@ def serve(folds: Folds, entry: Entry, metric: Metric) -> Served:
     folded, tested = held_out(split, entry)
     honest = Scored.joined(folded, tested) if tested else folded
     rows = np.concatenate([split.validated, split.test])
+    if split.has_small_folds and tested:
+        honest = tested
+        rows = split.test
     if not split.data.labels:
         model = with_spread(model, honest, split.data.values, rows, split.forward)
     parts = parts_of([weight for weight, _ in entry.members], members)

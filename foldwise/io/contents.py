@@ -15,7 +15,7 @@ import chardet
 
 from foldwise.errors import InputError, one_line, quoted
 from foldwise.io.limits import check_limit
-from foldwise.job import missing_file
+from foldwise.places import missing_file
 
 _ENCODINGS = [
     "ascii",

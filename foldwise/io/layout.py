@@ -109,7 +109,7 @@ def _are_empty(grid: pd.DataFrame) -> np.ndarray:
 
 def _repeats(body: pd.DataFrame, header: pd.Series) -> pd.Index:
     same = body[body.iloc[:, 0] == header.iloc[0]]
-    return same.index[(same == header).all(axis=1)]
+    return same.index[(same == header).all(axis=1)] if len(same) else same.index
 
 
 def _left_out(dropped: dict[str, pd.Index]) -> list[Note]:

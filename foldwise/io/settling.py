@@ -1,5 +1,6 @@
 """Waits until a file is no longer being written."""
 
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,12 +31,12 @@ def age_of(stamp: tuple[int, int]) -> float:
 
 def _has_writer(path: Path) -> bool:
     """Where the system tells: Linux shows the mode of files that one's own processes hold."""
+    if sys.platform != "linux":
+        return False
     target = str(path.resolve())
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if any(
-                f.path == target and getattr(f, "mode", "r") != "r" for f in process.open_files()
-            ):
+            if any(f.path == target and f.mode != "r" for f in process.open_files()):
                 return True
     return False
 

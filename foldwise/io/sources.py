@@ -9,7 +9,8 @@ from foldwise.errors import InputError
 from foldwise.io.reading import read_file
 from foldwise.io.settling import read_settled, stamp_of
 from foldwise.io.table import Table, from_frame
-from foldwise.job import FRAME, Job, ReadOptions, is_url, missing_file
+from foldwise.job import FRAME, Job, ReadOptions
+from foldwise.places import is_url, missing_file
 
 
 def read_source(job: Job, head: bool = False) -> Table:

@@ -7,7 +7,8 @@ from typing import Self
 
 from foldwise.errors import InputError
 from foldwise.io import writing
-from foldwise.job import PredictOptions, is_url, resolved
+from foldwise.job import PredictOptions
+from foldwise.places import is_url, resolved
 
 
 @dataclass(frozen=True, repr=False)

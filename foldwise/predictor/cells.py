@@ -13,6 +13,8 @@ class CellParser:
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         given = dict(X.items())
+        if any("." in column.name and column.name not in given for column in self.columns):
+            given = _unnested(X) | given
         labels = {name_key(label): label for label in given}
         values = {}
         for column in self.columns:
@@ -22,3 +24,8 @@ class CellParser:
                 raise ValueError(f'The model needs the column "{column.name}".')
             values[column.name] = parse_column(in_seconds(given[label]), column)
         return pd.DataFrame(values, copy=False)
+
+
+def _unnested(X: pd.DataFrame) -> dict[str, pd.Series]:
+    """Cells that hold JSON objects, as columns such as flat.area."""
+    return dict(pd.json_normalize(X.select_dtypes(object).to_dict("records")).items())

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from foldwise.report.blocks import Block
+from foldwise.report.blocks import Block, shortened
 
 BLUE = "#2563b0"
 ORANGE = "#e07b24"
@@ -58,8 +58,7 @@ def tick(value: float, _: object = None) -> str:
 
 
 def _short(text: str) -> str:
-    text = "".join(sign if sign.isprintable() else " " for sign in text)
-    return text if len(text) <= 40 else f"{text[:39]}…"
+    return shortened("".join(sign if sign.isprintable() else " " for sign in text), 40)
 
 
 def axes(x: str = "", y: str = "", height: float = 3.1, left: float = 0.8) -> Any:

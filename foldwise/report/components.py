@@ -34,7 +34,7 @@ def principal_components(subject: Subject) -> Iterator[Block]:
     data = folds.data
     rows = folds.split.train[:_ROWS]
     words = folds.words if folds.words is not None and folds.words.topics else None
-    if len(data.columns) <= 2 and words is None:
+    if (len(data.columns) <= 2 and words is None) or subject.is_small:
         return
     values = data.values.take(rows)
     # Fitted again, since only `fit_transform` keeps a row's own target out of its target means.
@@ -47,7 +47,10 @@ def principal_components(subject: Subject) -> Iterator[Block]:
     y = data.y[rows][:MOST_POINTS]
     across, up = pca.transform(X[:MOST_POINTS])[:, :2].T
     plot = axes(f"first component ({shares[0]:.1%})", f"second component ({shares[1]:.1%})")
-    caption = "Training rows, seen from the direction that spreads them most."
+    caption = (
+        "Training rows, seen from the direction that spreads them most. PCA finds such "
+        "directions, called components, as mixes of the columns."
+    )
     if data.labels:
         points(plot, across, up, y)
     else:
@@ -65,9 +68,9 @@ def principal_components(subject: Subject) -> Iterator[Block]:
     plot.xaxis.get_major_locator().set_params(integer=True)
     plot.set_ylim(0, 1.03)
     needed = f"{(total < 0.95).sum() + 1}" if total[-1] >= 0.95 else f"More than {len(total)}"
-    caption = f"{needed} of {X.shape[1]} components hold 95% of the variance."
+    caption = f"{needed} of {X.shape[1]} components hold 95% of the rows' spread (variance)."
     if words is not None and words.svd_ is not None:
-        caption += f" Text counts as its {len(words.svd_.components_)} SVD topics, not its words."
+        caption += f" Text counts as {len(words.svd_.components_)} topics, not as its words."
     yield chart("Explained variance", plot, caption)
 
 

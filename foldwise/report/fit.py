@@ -30,7 +30,8 @@ def learning_curve(subject: Subject, curve: Curve) -> Iterator[Block]:
         plot.set_xticks(curve.rows, [tick(float(f"{rows:.2g}")) for rows in curve.rows])
         plot.minorticks_off()
     caption = (
-        "A gap that stays wide is overfitting. Lines that meet at a poor score are underfitting."
+        f"The score as training gets more rows, over {curve.folds} folds. A gap that stays wide is "
+        "overfitting. Lines that meet at a poor score are underfitting."
     )
     yield chart(
         f"Learning curve of {subject.single.name}",

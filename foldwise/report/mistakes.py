@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from sklearn import metrics
 
-from foldwise.report.blocks import Block, Subject
+from foldwise.report.blocks import Block, Subject, shortened
 from foldwise.report.charts import GREY, MOST_POINTS, axes, chart, colour, points
 from foldwise.result import format_score
 
@@ -14,6 +13,7 @@ _MOST_CLASSES = 30
 _MOST_CURVES = 10
 _WORST_ROWS = 10
 _SHOWN_COLUMNS = 6
+_LONGEST_CELL = 160
 
 
 def _commonest(y: np.ndarray, most: int) -> np.ndarray:
@@ -29,7 +29,7 @@ def confusion(subject: Subject) -> Iterator[Block]:
     y = data.y[rows]
     guess = predicted.values
     classes = _commonest(np.concatenate([y, guess]), _MOST_CLASSES)
-    labels = [str(data.labels[position]) for position in classes]
+    labels = [shortened(data.labels[position]) for position in classes]
     counts = metrics.confusion_matrix(y, guess, labels=classes)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     caption = f"{len(y):,} {which}. Each line is a true class, each column a predicted one."
@@ -44,7 +44,8 @@ def confusion(subject: Subject) -> Iterator[Block]:
     ]
     heading = ["class", "precision", "recall", "F1", "rows"]
     caption = (
-        "Precision: how often that prediction is right. Recall: how much of the class is found."
+        "Precision: how often that prediction is right. Recall: how much of the class is found. "
+        "F1 is high only if both are."
     )
     yield Block(
         "table", "Each class", {"heading": heading, "lines": lines, "numbers": range(1, 5)}, caption
@@ -55,10 +56,13 @@ def curves(subject: Subject) -> Iterator[Block]:
     data = subject.outcome.data
     rows, predicted, _ = subject.held_out
     y = data.y[rows]
-    if predicted.scores is None or len(np.unique(y)) < 2:
+    if predicted.scores is None or len(np.unique(y)) < 2 or subject.is_small:
         return
-    rarer = [1 if 2 * y.sum() <= 1.2 * len(y) else 0]
-    classes = rarer if len(data.labels) == 2 else _commonest(y, _MOST_CURVES).tolist()
+    classes = (
+        [subject.outcome.metric.positive or 0]
+        if len(data.labels) == 2
+        else _commonest(y, _MOST_CURVES).tolist()
+    )
     roc = axes("false positive rate", "true positive rate")
     precise = axes("recall", "precision")
     roc.plot([0, 1], [0, 1], "--", color=GREY, lw=1)
@@ -78,9 +82,11 @@ def curves(subject: Subject) -> Iterator[Block]:
             (tint, f"{label} (average {metrics.average_precision_score(own, scores):.3f})")
         )
     precise.set_ylim(-0.03, 1.03)
-    yield chart(
-        "ROC curve", roc, "Each class against the rest. Guessing has an area of 0.5.", areas
+    caption = (
+        "How much of a class is found (up), for a share of the other rows wrongly taken for it "
+        "(across). The area under the curve is 0.5 for guessing, and 1 at best."
     )
+    yield chart("ROC curve", roc, caption, areas)
     yield chart(
         "Precision and recall",
         precise,
@@ -103,12 +109,11 @@ def residuals(subject: Subject) -> Iterator[Block]:
     plot = axes("predicted", "actual − predicted")
     plot.axhline(0, ls="--", color=GREY, lw=1)
     points(plot, guess, y - guess)
-    yield chart("Residuals", plot, "A bend or a funnel here is a pattern that the model misses.")
-
-
-def _cell(value: object) -> str:
-    text = "" if pd.api.types.is_scalar(value) and pd.isna(value) else str(value)
-    return text if len(text) <= 160 else f"{text[:159]}…"
+    yield chart(
+        "Residuals",
+        plot,
+        "Each row's error. A bend or a funnel is a pattern that the model misses.",
+    )
 
 
 def worst_rows(subject: Subject, leading: list[str]) -> Iterator[Block]:
@@ -131,7 +136,12 @@ def worst_rows(subject: Subject, leading: list[str]) -> Iterator[Block]:
         return str(data.labels[int(value)]) if data.labels else format_score(value)
 
     lines = [
-        [str(line), answer(y[n]), answer(guess[n]), *map(_cell, values)]
+        [
+            str(line),
+            answer(y[n]),
+            answer(guess[n]),
+            *(shortened(cell, _LONGEST_CELL) for cell in values),
+        ]
         for n, (line, *values) in zip(worst, cells.itertuples(), strict=True)
     ]
     content = {"heading": ["line", "actual", "predicted", *cells], "lines": lines, "numbers": ()}

@@ -1,4 +1,4 @@
-"""What the models rely on: columns, coefficients and words."""
+"""What the winner relies on: its members, the columns that matter, and a line's coefficients."""
 
 from collections.abc import Iterator
 
@@ -6,106 +6,85 @@ import numpy as np
 import pandas as pd
 
 from foldwise.evaluation.details import feature_names, own_units
-from foldwise.predictor.words import CAPITALS, Tally
+from foldwise.evaluation.importance import MOST_COLUMNS
 from foldwise.report.blocks import Block, Subject, bars
 
 _MOST_BARS = 15
-_MOST_WORDS = 12
-_MOST_CLASSES = 4
-_ROWS = 10_000
+_ROWS = 2000
+_MOST_INFLATION = 2  # of a coefficient's variance: the other columns explain half of its own
 
 
 def _figure(value: float, digits: int) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.{digits}g}"
+    return (
+        f"{value:,.0f}" if 10 ** min(digits, 3) - 1 <= abs(value) < 1e12 else f"{value:.{digits}g}"
+    )
+
+
+def members(subject: Subject) -> Iterator[Block]:
+    if subject.outcome.ranking.winner.name == "blend":
+        rows = [(name, share, f"{share:.0%}") for name, share in subject.served.weights.items()]
+        caption = "The blend averages these algorithms' answers, with these weights."
+        yield bars("The blend's members", rows, caption)
+
+
+def clearly_important(found: pd.DataFrame) -> pd.DataFrame:
+    """The importances that are more than chance."""
+    return found[found["loss"] > found["doubt"]]
 
 
 def importance(subject: Subject, found: pd.DataFrame) -> Iterator[Block]:
-    folds = subject.outcome.folds
-    which = "test rows" if len(folds.split.test) else "training rows, since none were held out"
+    data = subject.outcome.data
+    shown = clearly_important(found).head(_MOST_BARS)
+    measure = "its average error grows, in the target's units,"
+    if data.labels:
+        shown = 100 * shown
+        measure = "its probability for the true class falls, in percentage points,"
     rows = [
-        (str(name), max(loss, 0), _figure(loss, 3))
-        for name, loss in found["loss"].head(_MOST_BARS).items()
+        (str(name), loss, f"{_figure(loss, 3)} ± {_figure(doubt, 2)}")
+        for name, loss, doubt in shown.itertuples()
     ]
-    metric = subject.outcome.metric.name
+    which = "test rows" if len(subject.outcome.split.test) else "training rows"
     caption = (
-        f"What the winner's {metric} loses when a column is shuffled, on {which}. "
-        "Columns that say the same thing share the credit."
+        f"How much {measure} when a column is shuffled among the {which}. The thin line is what "
+        "chance allows. Columns that say the same thing share the credit, and none need be a cause."
     )
-    yield bars("Permutation importance", rows, caption)
+    if unclear := len(found) - len(clearly_important(found)):
+        caption += f" For {unclear} of the {len(found)} columns, no effect can be told from chance."
+    if len(data.columns) > MOST_COLUMNS:
+        caption += f" Only the {MOST_COLUMNS} that go most with the target were tried."
+    yield bars("The columns that matter", rows, caption, shown["doubt"].tolist())
 
 
 def coefficients(subject: Subject) -> Iterator[Block]:
+    """Only for numbers that hardly go together: otherwise even their signs can mislead."""
     folds = subject.outcome.folds
+    data = folds.data
+    entry = subject.single
     names = feature_names(folds.normalizer)
-    labels = folds.data.labels
-    ranking = subject.outcome.ranking
-    metric = subject.outcome.metric.name
-    scores = ranking.winner.cv[metric], ranking.baseline.cv[metric]
-    if not names:
+    linear = own_units(entry.model.member) if entry.model else None
+    if (
+        linear is None
+        or len(linear[1]) > 1
+        or names != list(data.values)
+        or len(names) > _MOST_BARS
+    ):
         return
-    for entry in ranking.entries:
-        if entry.model is None or entry.name == "blend":
-            continue
-        if (linear := own_units(entry.model.member)) is None:
-            continue
-        if abs(scores[0] - entry.cv[metric]) > 2 / 3 * abs(scores[0] - scores[1]):
-            return  # no straight line comes near the winner, so its weights would mislead
-        # A training row's target mean holds its own target, which would overstate its spread.
-        rows = folds.split.test if len(folds.split.test) >= 30 else folds.split.train
-        sample = folds.normalizer.transform(folds.data.values.take(rows[:2000]))
-        spread = sample.std(axis=0, dtype="float64")
-        if (scaler := folds.normalizer.scaler_) is not None:
-            unscaled = scaler.inverse_transform(sample[:, : folds.normalizer.n_scaled_])
-            spread[: folds.normalizer.n_scaled_] = unscaled.std(axis=0)
-        for position, (weights, intercept) in enumerate(list(zip(*linear, strict=True))[:3]):
-            effects = weights[: len(names)] * spread
-            top = np.argsort(-np.abs(effects), kind="stable")[:_MOST_BARS]
-            towards = ""
-            if labels:
-                classes = entry.model.member.estimator.classes_
-                label = labels[classes[1 if len(classes) == 2 else position]]
-                towards = f", towards {folds.data.target.name} = {label}"
-            caption = (
-                f"Figures are per unit of the column; the intercept is {_figure(intercept, 6)}. "
-                "Bars show the effect of a typical change."
-            )
-            if entry is not ranking.winner:
-                caption += " This is the best linear model, not the winner."
-            if len(linear[1]) > 3:
-                caption += " Only the first three classes are shown."
-            lines = [(names[n], effects[n], _figure(weights[n], 4)) for n in top]
-            yield bars(f"Coefficients of {entry.name}{towards}", lines, caption)
+    values = data.values.take(folds.split.train[:_ROWS])
+    if not _are_unrelated(values):
         return
+    (weights,), (intercept,) = linear
+    effects = weights[: len(names)] * values.std().to_numpy()
+    rows = [(names[n], effects[n], _figure(weights[n], 4)) for n in np.argsort(-np.abs(effects))]
+    answer = f"its leaning towards {subject.class_name(1)}" if data.labels else "its answer"
+    caption = (
+        f"What one more unit of a column adds to {answer}, which starts from "
+        f"{_figure(intercept, 6)}. Bars show the effect of a typical change."
+    )
+    yield bars(f"Coefficients of {entry.name}", rows, caption)
 
 
-def marking_words(subject: Subject) -> Iterator[Block]:
-    """Log odds over their standard error (Monroe, Colaresi and Quinn, 2008)."""
-    data = subject.outcome.data
-    rows = subject.outcome.split.train[:_ROWS]
-    if not (data.texts and data.labels):
-        return
-    tally = Tally.of(data.values.take(rows), data.texts)
-    y = data.y[rows]
-    present = tally.counts > 0
-    everywhere = np.asarray(present.sum(axis=0)).ravel()
-    for chosen in np.argsort(-np.bincount(y), kind="stable")[
-        : min(_MOST_CLASSES, len(np.unique(y)))
-    ]:
-        own = np.asarray(present[y == chosen].sum(axis=0)).ravel()
-        size = int((y == chosen).sum())
-        # Against all words, not all rows, or a class that writes more would own every word.
-        others = everywhere - own
-        cells = np.array([own, own.sum() - own, others, others.sum() - others]) + 0.5
-        odds = np.log(cells[0] / cells[1]) - np.log(cells[2] / cells[3])
-        strength = odds / np.sqrt((1 / cells).sum(axis=0))
-        strength[own / size <= 1.2 * others / max(len(y) - size, 1)] = 0
-        lines = []
-        for n in np.argsort(-strength, kind="stable")[:_MOST_WORDS]:
-            word = tally.terms[n][1].replace(CAPITALS, "(a word in capitals)")
-            shares = f"{own[n] / size:.0%} / {others[n] / max(len(y) - size, 1):.0%}"
-            lines += [(word, strength[n], shares)] if strength[n] > 0 else []
-        caption = (
-            "Figures: the share of this class's rows that hold the word, and of all other rows. "
-            "Bars: how sure it is that the word belongs here."
-        )
-        yield bars(f"Words that mark {data.target.name} = {data.labels[chosen]}", lines, caption)
+def _are_unrelated(values: pd.DataFrame) -> bool:
+    correlations = values.corr().to_numpy()
+    if not np.isfinite(correlations).all() or np.linalg.matrix_rank(correlations) < values.shape[1]:
+        return False
+    return bool(np.linalg.inv(correlations).diagonal().max() < _MOST_INFLATION)

@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from foldwise.errors import RunError
 from foldwise.runtime import processes
 from foldwise.runtime.startup import PARENT
@@ -39,8 +41,12 @@ class Companion:
         is_alive = self._process.poll() is None
         if not is_alive or self._circumstances != _circumstances(workspace):
             return False
-        leases = (workspace.private / "prefect").glob(f"*/leases/{self._process.pid}-*")
-        return "PREFECT_API_URL" in os.environ or any(leases)
+        # On Windows, an environment's python.exe only starts the real one.
+        process = psutil.Process(self._process.pid)
+        family = {str(one.pid) for one in (process, *process.children())}
+        leases = (workspace.private / "prefect").glob("*/leases/*")
+        has_lease = any(lease.name.partition("-")[0] in family for lease in leases)
+        return "PREFECT_API_URL" in os.environ or has_lease
 
     def ask(self, request: bytes, show: Callable[[str], object]) -> tuple[int, Any]:
         """The exit code that the command would have, and the result or the error's text."""

@@ -1,13 +1,20 @@
-"""What Prefect records of a flow's arguments."""
+"""What Prefect records of a flow run: its name, its arguments and its result."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from prefect import Flow
+from prefect.artifacts import create_markdown_artifact
+from prefect.context import FlowRunContext
+from prefect.logging import get_run_logger
+from prefect.states import Completed
 from prefect.utilities.annotations import opaque
 from pydantic import BaseModel
 
-from foldwise.job import is_url
+from foldwise.keywords import errors_with_keywords
+from foldwise.notes import dated
+from foldwise.places import is_url
+from foldwise.summary import plain
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -24,7 +31,11 @@ def described_flow(name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:
     Prefect's own record would hold a database URL as it is, and fails on a large DataFrame.
     """
     return lambda function: _DescribedFlow(
-        function, name, flow_run_name=_run_name, persist_result=False, validate_parameters=False
+        errors_with_keywords()(function),
+        name,
+        flow_run_name=_run_name,
+        persist_result=False,
+        validate_parameters=False,
     )
 
 
@@ -33,14 +44,31 @@ def whole(value: Any) -> Any:
     return opaque(value)
 
 
+def shown(value: R, message: str, markdown: str) -> R:
+    """For a flow to return. Its caller gets the value, and Prefect's UI the two texts."""
+    create_markdown_artifact(markdown, key="result", description=plain(message))
+    # The UI opens on the log.
+    get_run_logger().info("%s The tab Artifacts has the whole result.", message)
+    return cast(R, Completed(message=message, data=value))
+
+
+def scheduled_name() -> str:
+    """The job and the time; but a run that a person started keeps the name that they gave it."""
+    context = FlowRunContext.get()
+    assert context and context.flow_run and context.parameters
+    if context.flow_run.auto_scheduled:
+        return dated(context.parameters["job"].name)
+    return context.flow_run.name
+
+
 def _run_name() -> str:
     from prefect.runtime import flow_run
 
     parameters = flow_run.parameters
     source = _described(parameters["source"])
     if isinstance(source, dict):
-        return str(source["name"])
-    return str(parameters.get("options", {}).get("name") or source)
+        return dated(source["name"])
+    return dated(parameters.get("options", {}).get("name") or source)
 
 
 def _described(value: Any) -> Any:

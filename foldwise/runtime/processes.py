@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,9 +13,11 @@ import psutil
 
 
 def token_of(pid: int | None = None) -> str:
-    """Names a process for good: ids are reused, but not with the same start since boot."""
+    """Names a process for good: ids are reused, but not with the same start."""
     process = psutil.Process(pid)
-    return f"{process.pid}-{round(process.create_time() - psutil.boot_time())}"
+    # When the clock is set, the time of the boot moves. Only on Linux does the start move with it.
+    origin = psutil.boot_time() if sys.platform == "linux" else 0
+    return f"{process.pid}-{round(process.create_time() - origin)}"
 
 
 def is_alive(token: str) -> bool:

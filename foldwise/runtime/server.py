@@ -16,7 +16,7 @@ from urllib.request import getproxies
 
 from foldwise.errors import RunError
 from foldwise.runtime import processes
-from foldwise.runtime.startup import check_server
+from foldwise.runtime.startup import check_dotenv, check_server
 from foldwise.workspace import Workspace, replacing
 
 _BOOT_SECONDS = 300
@@ -98,6 +98,7 @@ def _start(workspace: Workspace, kind: str) -> Server:
 @contextmanager
 def prefect_server(workspace: Workspace, ui: bool = False) -> Iterator[Server]:
     """Sets the environment for Prefect's client, so it must come before Prefect is imported."""
+    check_dotenv()
     if url := os.environ.get("PREFECT_API_URL"):
         check_server("PREFECT_API_URL")
         yield Server(url)

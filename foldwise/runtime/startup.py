@@ -6,8 +6,9 @@ import signal
 import threading
 import time
 import warnings
+from pathlib import Path
 
-from foldwise.errors import RunError, without_passwords
+from foldwise.errors import InputError, RunError, without_passwords
 from foldwise.runtime import processes
 
 PARENT = "FOLDWISE_PARENT"
@@ -66,3 +67,16 @@ def check_server(variable: str) -> None:
             f"No server answers at {without_passwords(url)}, which {variable} names. "
             f"Start it, or unset {variable} to work in this workspace alone."
         )
+
+
+def check_dotenv() -> None:
+    """Prefect reads this file as it is imported, and has no switch against that."""
+    file = Path(".env").absolute()
+    try:
+        if file.is_file():
+            file.read_text("utf-8")
+    except UnicodeError:
+        raise InputError(
+            f"Prefect reads {file}, which is not UTF-8 (PowerShell's > writes UTF-16). "
+            "Save it as UTF-8, or run foldwise from another folder."
+        ) from None

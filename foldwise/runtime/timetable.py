@@ -1,10 +1,10 @@
 """When a job runs."""
 
+import asyncio
 from datetime import datetime
-from itertools import islice
+from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from cronsim import CronSim, CronSimError
 from tzlocal import get_localzone_name
 
 from foldwise.errors import InputError, did_you_mean
@@ -29,16 +29,24 @@ def crons_of(job: Job) -> dict[str, str]:
     crons = {"train": job.cron, "predict": job.predict and job.predict.cron}
     if not any(crons.values()):
         raise InputError(f'The key "cron" is missing. Add it, {_EXAMPLE}.')
-    return {part: cron for part, cron in crons.items() if isinstance(cron, str) and cron}
+    given = {part: cron for part, cron in crons.items() if isinstance(cron, str) and cron}
+    for cron in given.values():
+        if len(cron.split()) != 5:
+            raise InputError(f'"cron" can\'t be {cron!r}: it needs five fields, {_EXAMPLE}.')
+    return given
 
 
 def next_times(job: Job, cron: str, after: datetime, count: int) -> list[datetime]:
+    """As Prefect's scheduler works them out. Other readers of cron disagree on some expressions."""
+    from prefect.server.schemas.schedules import CronSchedule
+
+    zone = zone_of(job)
     try:
-        if len(cron.split()) != 5:
-            raise CronSimError("it needs five fields")
-        times = list(islice(CronSim(cron, after.astimezone(zone_of(job))), count))
-    except CronSimError as error:
-        raise InputError(f'"cron" can\'t be {cron!r}: {error}. Write one {_EXAMPLE}.') from None
-    if not times:
-        raise InputError(f'"cron" can\'t be {cron!r}: that time never comes.')
-    return times
+        schedule = CronSchedule(cron=cron, timezone=zone.key)
+        times: list[Any] = asyncio.run(schedule.get_dates(count + 1, start=after))
+    except ValueError:
+        raise InputError(
+            f'"cron" can\'t be {cron!r}: that names no time that comes. Write the minute, hour, '
+            f"day, month and weekday, {_EXAMPLE}."
+        ) from None
+    return [time.astimezone(zone) for time in times if time > after][:count]

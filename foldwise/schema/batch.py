@@ -14,8 +14,9 @@ from foldwise.io import delimited
 from foldwise.io.contents import Contents
 from foldwise.io.reading import read_parts
 from foldwise.io.table import Table, from_frame, joined
-from foldwise.job import ReadOptions, is_url
+from foldwise.job import ReadOptions
 from foldwise.notes import info
+from foldwise.places import is_url
 from foldwise.predictor.columns import name_key
 from foldwise.predictor.schema import Schema
 from foldwise.schema.inference import Cells

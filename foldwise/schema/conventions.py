@@ -1,7 +1,9 @@
 """Spellings that one cell leaves open (1,234 and 01/02/2024), settled from the others."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import pandas as pd
@@ -10,7 +12,7 @@ from foldwise.errors import InputError
 from foldwise.job import ReadOptions
 from foldwise.predictor.columns import Column
 from foldwise.predictor.dates import OPEN_ORDER
-from foldwise.predictor.numbers import WRITTEN
+from foldwise.predictor.numbers import PLAIN, WRITTEN
 
 _MANY_ROWS = 20
 _ODD_SHARE = 0.005
@@ -22,6 +24,11 @@ def _proof(mark: str, other: str) -> str:
         rf"[{mark}](?:[0-9]{{1,2}}(?:[^0-9.,]|$)|[0-9]{{4}})|(?:^|[^0-9.,])0?[{mark}][0-9]"
         rf"|[0-9]{{4}}[{mark}][0-9]|[{other}][0-9]{{3}}[.,][0-9]|[' ’][0-9]{{3}}[{mark}][0-9]"
     )
+
+
+_POINT = re.compile(_proof(".", ","))
+_COMMA = re.compile(_proof(",", "."))
+_THOUSANDS = re.compile("[0-9][.,][0-9]{3}")
 
 
 @dataclass(frozen=True)
@@ -51,20 +58,31 @@ def decimal_clues(texts: pd.Series, counts: pd.Series) -> Clues:
     cells = texts[texts.str.contains("[.,]")]
     if cells.empty:
         return Clues()
+    if cells.str.fullmatch(PLAIN).all():
+        return _plain_clues(cells)
     is_list = _could_be_lists(cells)
     cells = cells[cells.str.fullmatch(WRITTEN.pattern)]
     # Dates and versions have two marks without three digits between them.
     cells = cells[~cells.str.contains(r"[.,](?:[0-9]{0,1}|[0-9]{4,})[.,]|\.[0-9]{2}\.")]
-    point = cells.str.contains(_proof(".", ","))
-    comma = cells.str.contains(_proof(",", "."))
+    point = cells.str.contains(_POINT.pattern)
+    comma = cells.str.contains(_COMMA.pattern)
     votes = {"point": point.sum(), "comma": comma.sum()}
     # One mistyped cell in a hundred proves nothing.
     proven = {mark for mark, count in votes.items() if count * 10 > max(votes.values())}
-    undecided = cells[~point & ~comma & cells.str.contains("[0-9][.,][0-9]{3}")]
+    undecided = cells[~point & ~comma & cells.str.contains(_THOUSANDS.pattern)]
     is_lone = proven == {"comma"} and _is_lone(counts[cells.index[comma]], counts)
     return Clues(
         frozenset(proven), _first(undecided), _first(cells[point | comma]), is_lone, is_list
     )
+
+
+def _plain_clues(cells: pd.Series) -> Clues:
+    """The same for cells such as 1.25, which fill most of a wide table. It is far quicker."""
+    texts = cells.tolist()
+    proof = next(filter(_POINT.search, texts), None)
+    unproven = (text for text in texts if not _POINT.search(text))
+    open_cell = next(filter(_THOUSANDS.search, unproven), None)
+    return Clues(frozenset({"point"} if proof else ()), open_cell, proof)
 
 
 def _is_lone(proofs: pd.Series, counts: pd.Series) -> bool:
@@ -151,30 +169,45 @@ class Conventions:
         usual = None if self.semicolons else "point"
         if resaved and self.decimals.get(name, Clues()).verdict:
             before = None
-        telling = {
-            other: clues
-            for other, clues in self.decimals.items()
-            if other == name or not (clues.is_lone or (clues.is_list and not self.semicolons))
-        }
-        found = self._settle(name, telling, self.options.decimal, before, usual)
+        own = self.decimals.get(name, Clues())
+        found = self._settle(own, self._table_decimal, self.options.decimal, before, usual)
         if found == "":
             raise self._ask(name, self.decimals, "--decimal point or --decimal comma")
         return found and {"point": ".", "comma": ","}[found]
 
+    def holds_lists(self, name: str) -> bool:
+        """Whether cells such as 2,3 are lists, since nothing says that commas are decimal marks."""
+        has_commas = self.semicolons or "comma" in (self.options.decimal, self._table_decimal)
+        clues = self.decimals.get(name, Clues())
+        return clues.is_list and not (clues.is_lone or has_commas)
+
     def day_first(self, name: str, trained: bool | None = None) -> bool | None:
         """Whether the column's dates begin with the day, or None if no cell depends on it."""
         before = {True: "day-first", False: "month-first", None: None}[trained]
-        found = self._settle(name, self.orders, self.options.dates, before, None)
+        own = self.orders.get(name, Clues())
+        found = self._settle(own, self._table_order, self.options.dates, before, None)
         if found == "":
             raise self._ask(name, self.orders, "--dates day-first or --dates month-first")
         return None if found is None else found == "day-first"
 
+    @cached_property
+    def _table_decimal(self) -> str | None:
+        """What the columns prove together. An odd cell or a list says nothing of other columns."""
+        return Clues.pooled(
+            clues
+            for clues in self.decimals.values()
+            if not (clues.is_lone or (clues.is_list and not self.semicolons))
+        ).verdict
+
+    @cached_property
+    def _table_order(self) -> str | None:
+        return Clues.pooled(self.orders.values()).verdict
+
     @staticmethod
     def _settle(
-        name: str, clues: dict[str, Clues], given: str | None, before: str | None, usual: str | None
+        own: Clues, of_table: str | None, given: str | None, before: str | None, usual: str | None
     ) -> str | None:
         """The empty text if it stays open."""
-        own = clues.get(name, Clues())
         if own.open_cell is None:
             return before or (own.verdict if own.verdict != "point" else None)
         if given:
@@ -183,7 +216,7 @@ class Conventions:
             return before if own.verdict in (None, before) else ""
         if len(own.proven) > 1:
             return usual or ""
-        return own.verdict or Clues.pooled(clues.values()).verdict or usual or ""
+        return own.verdict or of_table or usual or ""
 
     def _ask(self, name: str, clues: dict[str, Clues], remedy: str) -> InputError:
         own = clues[name]

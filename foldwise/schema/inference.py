@@ -108,6 +108,8 @@ def infer(blank: Column, cells: Cells, conventions: Conventions) -> Column:
     """Fills in how the column is read, and its role unless `blank` has one."""
     name = blank.name
     sample = cells.sample()
+    if blank.role in ("", "number") and _are_plain_fractions(name, sample):
+        return conventions.settled(replace(blank, role="number"))
     amounts = with_amounts(blank, sample)
     role = blank.role or _role(name, cells, sample, amounts)
     if role == "number":
@@ -120,6 +122,13 @@ def infer(blank: Column, cells: Cells, conventions: Conventions) -> Column:
     lengths = sample[sample.str.fullmatch("[0-9]+")].str.len()
     padded = sample.str.fullmatch("0[0-9]+").any() and lengths.nunique() == 1
     return replace(blank, role=role, width=int(lengths.max()) if padded else 0)
+
+
+def _are_plain_fractions(name: str, sample: pd.Series) -> bool:
+    """The usual case, in which no other reading need be tried."""
+    if _DATE_NAME.search(name) or _VERSION_NAME.search(name) or sample.empty:
+        return False
+    return bool(sample.str.fullmatch(r"-?[0-9]{1,15}\.[0-9]+").all())
 
 
 def _role(name: str, cells: Cells, sample: pd.Series, amounts: Column) -> str:

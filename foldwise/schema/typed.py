@@ -186,7 +186,8 @@ def _inferred(
         raise InputError(f"--use can't make a {blank.role}: {cells.stray_note(column, values)[0]}")
     # The numbers in "store_id" are names: 7 is no more than 6.
     is_named = column.role == "number" and not blank.role and is_named_code(column.name)
-    if is_named and whole_numbers(np.asarray(values)):
+    is_list = column.role == "number" and not blank.role and conventions.holds_lists(column.name)
+    if is_list or (is_named and whole_numbers(np.asarray(values))):
         return _parsed(replace(column, role="category"), cells)
     return column, values
 

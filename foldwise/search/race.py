@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldwise.algorithms.declaration import Algorithm, Problem
+from foldwise.algorithms.declaration import LARGE_TABLE, Algorithm, Problem
 from foldwise.job import Search
 from foldwise.scoring.metrics import Metric
 from foldwise.scoring.statistics import jackknife, jackknife_error
@@ -21,7 +21,7 @@ _VERY_CLEARLY = 3
 _SCOUTED_WORK = 2000  # a fold's rows, times a third of its classes
 _FEWEST_SCOUTED_ROWS = 1200
 _SAMPLE_SHARE = 6  # a sixth of a fold
-_SAMPLE_ROWS = (500, 10_000)
+_SAMPLE_ROWS = (500, 3000)
 _FAR_BEHIND = 1.1  # times the leader's error
 _MOST_KEPT_SCORES = 40_000_000  # 320 MB for one algorithm's settings
 
@@ -106,6 +106,7 @@ def _scouted(folds: Folds, entrants: Sequence[Entrant], sample: int) -> list[Ent
     scouts = score_round(folds, scouts)
     standings = [_standings(folds.split, scout) for scout in scouts]
     leaders = _leaders(scouts, standings)
+    yardstick = _yardstick(folds.problem, scouts, standings)
     found = []
     for entrant, scout, own in zip(entrants, scouts, standings, strict=True):
         if not (own and entrant.algorithm.is_dear(folds.problem)):
@@ -114,7 +115,8 @@ def _scouted(folds: Folds, entrants: Sequence[Entrant], sample: int) -> list[Ent
         best = max(own, key=lambda position: own[position].score)
         leader = leaders[entrant.metric]
         is_far = _error(own[best], entrant.metric) > _FAR_BEHIND * _error(leader, entrant.metric)
-        if is_far and own[best].is_behind(leader):
+        rival = yardstick.get(entrant.metric) if entrant.algorithm.most_survivors else None
+        if (is_far and own[best].is_behind(leader)) or (rival and not rival.is_behind(own[best])):
             entrant = replace(entrant, algorithm=scout.algorithm)
             kept = {best}
         else:
@@ -127,6 +129,19 @@ def _scouted(folds: Folds, entrants: Sequence[Entrant], sample: int) -> list[Ent
         reason = f"behind on a sample of {sample:,} rows"
         found.append(_keeping(entrant, kept, reason))
     return found
+
+
+def _yardstick(
+    problem: Problem, scouts: Sequence[Entrant], standings: Sequence[dict[int, Standing]]
+) -> dict[Metric, Standing]:
+    """Where fits take long, a dear algorithm must clearly beat those that get all rows anyway."""
+    if problem.rows <= LARGE_TABLE and not problem.has_many_classes:
+        return {}
+    cheap = [
+        {} if scout.algorithm.is_dear(problem) or not scout.algorithm.cost else own
+        for scout, own in zip(scouts, standings, strict=True)
+    ]
+    return _leaders(scouts, cheap)
 
 
 def _error(standing: Standing, metric: Metric) -> float:

@@ -18,6 +18,9 @@ _MOST_FOLDS = 100
 # More rows would change no score that people read, and slow algorithms must predict them all.
 _MOST_VALIDATED = 100_000
 _MOST_TESTED = 50_000
+# Folds only choose settings, where this many test rows can say how good the whole fit is.
+_MOST_FITTED = 150_000
+_AMPLE_TEST = 20_000
 Fold = tuple[np.ndarray, np.ndarray]  # rows to fit on, and rows to score
 _TEST = -1  # in place of a fold's number
 _STRADDLERS_TESTED = 0.3  # of the groups that span a cut in time, this share serves the later side
@@ -37,6 +40,7 @@ class Split:
     forward: bool = False
     seed: int = 0
     dealt: np.ndarray | None = None  # each row's part, where only a sample of each is scored
+    has_small_folds: bool = False  # they fit on a sample, and so understate the model
     strongest: Strength | None = None  # the column that does best by itself, as the audit found
 
     def __repr__(self) -> str:
@@ -112,14 +116,22 @@ def _sampled(split: Split) -> tuple[Split, list[Note]]:
     def spread(rows: np.ndarray, size: int) -> np.ndarray:
         return np.asarray(rows[np.linspace(0, len(rows) - 1, min(size, len(rows)), dtype=int)])
 
-    folds = tuple((fitted, spread(scored, most)) for fitted, scored in split.folds)
+    largest = max(len(fitted) for fitted, _ in split.folds)
+    is_cut = len(split.test) >= _AMPLE_TEST and largest > _MOST_FITTED
+    head = slice(_MOST_FITTED if is_cut else None)
     sampled = replace(
-        split, folds=folds, test=spread(split.test, _MOST_TESTED), dealt=split.parts()
+        split,
+        folds=tuple((fitted[head], spread(scored, most)) for fitted, scored in split.folds),
+        test=spread(split.test, _MOST_TESTED),
+        dealt=split.parts(),
+        has_small_folds=is_cut,
     )
     text = (
         f"Scores come from a sample of the held-out rows: {len(sampled.validated):,} in the folds "
         f"and {len(sampled.test):,} in the test."
     )
+    if is_cut:
+        text += f" Each fold fits on {_MOST_FITTED:,} rows, so the test score is the truer one."
     return sampled, [info("scored_on_sample", text)]
 
 

@@ -13,12 +13,14 @@ from foldwise.predictor.own import label_array
 from foldwise.predictor.predictions import Predictions
 from foldwise.schema.target import label_positions
 from foldwise.splitting.split import Split
+from foldwise.summary import plain
 from foldwise.tracking.models import log_model
+from foldwise.tracking.reader import DESCRIPTION
 from foldwise.tracking.recording import Run
 from foldwise.tracking.store import Store
 
 PREDICTIONS_FILE = "predictions.parquet"
-_STATUS = {"ok": "FINISHED", "skipped": "FINISHED", "failed": "FAILED"}
+_SHOWN_CHARACTERS = 10  # of a parameter, in MLflow's parallel coordinates
 _MOST_LISTED_FOLDS = 20
 _MOST_STORED_CELLS = 400_000  # of predictions and class scores, for each algorithm
 
@@ -28,40 +30,60 @@ class Recorded:
     """Where MLflow holds an entry."""
 
     name: str
-    run_id: str
-    model_id: str | None
+    run_id: str | None = None
+    model_id: str | None = None
 
 
-def log_entry(parent: Run, split: Split, entry: Entry, keys: Collection[str]) -> Recorded:
-    """Logs the entry. All children get the same `keys`, so that MLflow's compare view lines up."""
-    run = parent.child(entry.name)
+def log_entry(
+    parent: Run, split: Split, entry: Entry, keys: Collection[str], names: Collection[str]
+) -> Recorded:
+    """Logs the entry. All children get the same `keys`, so that MLflow's compare view lines up.
+
+    One without a score gets no run, which that view would draw above the winner.
+    """
+    if entry.model is None:
+        if entry.tuning.trials:
+            parent.log_text(f"unfinished/{entry.name}.csv", _settings_table(split, entry))
+        return Recorded(entry.name)
+    about = ". ".join(filter(None, [entry.algorithm.summary, (entry.reason or "").capitalize()]))
+    run = parent.child(entry.name, {"algorithm": entry.name, DESCRIPTION: plain(f"{about}.")})
+    run.log_text("settings.csv", _settings_table(split, entry))
+    if entry.details:
+        run.log_json("details.json", entry.details)
+    with run.logging_file(PREDICTIONS_FILE) as path:
+        _predictions_table(split, entry).to_parquet(path, index=False)
+    weights, members = zip(*(entry.members or [(1.0, entry)]), strict=True)
+    run.log_json("parts.json", list(map(asdict, parts_of(weights, members))))
+    model_id = log_model(run, entry.name, entry.model, entry.packages, entry.setting)
     params = {
-        "algorithm": entry.name,
+        "algorithm": label_of(entry.name, names),
         "metric": entry.tuning.metric.name,
         "status": entry.status,
         "reason": entry.reason or "-",
     }
     # A user's estimator may have a parameter such as "metric" too.
     setting = {f"{key}_" if key in params else key: entry.setting.get(key, "-") for key in keys}
-    run.log(params | setting, _metrics(entry))
-    if entry.tuning.trials:
-        run.log_text("settings.csv", _settings_table(split, entry))
-    if entry.details:
-        run.log_json("details.json", entry.details)
-    model_id = None
-    if entry.model is not None:
-        with run.logging_file(PREDICTIONS_FILE) as path:
-            _predictions_table(split, entry).to_parquet(path, index=False)
-        weights, members = zip(*(entry.members or [(1.0, entry)]), strict=True)
-        run.log_json("parts.json", list(map(asdict, parts_of(weights, members))))
-        model_id = log_model(run.store, run.stored, entry.name, entry.model, entry.packages)
-    run.end(_STATUS[entry.status])
+    metrics = _metrics(entry)
+    run.log(params | setting, metrics, model_id=model_id)
+    run.end(seconds=sum(metrics[f"{part}_seconds"] for part in ("search", "fit", "predict")))
     return Recorded(entry.name, run.id, model_id)
 
 
+def label_of(name: str, names: Collection[str]) -> str:
+    """The name, led by what tells it from others where MLflow would cut that off.
+
+    MLflow merges the labels that it has cut alike, and then puts all later ones in wrong places.
+    """
+    alike = [one for one in names if one[:_SHOWN_CHARACTERS] == name[:_SHOWN_CHARACTERS]]
+    if len(alike) < 2:
+        return name
+    ends = [one.rpartition("_")[2][-_SHOWN_CHARACTERS:] for one in alike]
+    position = alike.index(name)
+    return f"{ends[position] if len(set(ends)) == len(ends) else position + 1} ({name})"
+
+
 def _metrics(entry: Entry) -> dict[str, Any]:
-    if entry.evaluated is None or entry.fitted is None:
-        return {}
+    assert entry.evaluated and entry.fitted
     metric = entry.tuning.metric.name
     parts = {"cv": entry.cv, "train": entry.evaluated.train, "test": entry.test}
     return {

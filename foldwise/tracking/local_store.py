@@ -1,15 +1,12 @@
 """A workspace's own MLflow store: created whole, versioned, and mended after a move."""
 
 import os
-import shutil
 import sqlite3
 from contextlib import closing
-from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from foldwise.errors import InputError
-from foldwise.notes import progress
+from foldwise.tracking.upgrading import is_outdated, upgrade
 from foldwise.workspace import STORE_FORMAT, Workspace, check_format, replacing
 
 # MLflow stores these as absolute URIs.
@@ -45,14 +42,14 @@ def artifact_root(workspace: Workspace) -> str:
 def prepare(workspace: Workspace) -> None:
     database = database_of(workspace)
     root = artifact_root(workspace)
-    if database.exists() and stored_root(database) == root and not _is_outdated(database):
+    if database.exists() and stored_root(database) == root and not is_outdated(database):
         return
     with workspace.lock("store"):
         if not database.exists():
             _create(database, root)
         before = stored_root(database)
-        if _is_outdated(database):
-            _upgrade(database)
+        if is_outdated(database):
+            upgrade(database)
         with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
             connection.execute("CREATE TABLE IF NOT EXISTS foldwise_store (format, artifact_root)")
             for table, column in _LOCATIONS if before else []:
@@ -83,48 +80,6 @@ def _create(database: Path, root: str) -> None:
 
     with replacing(database) as draft:
         SqlAlchemyStore(uri_of(draft), root).engine.dispose()
-
-
-def _revision(database: Path) -> str:
-    with closing(sqlite3.connect(database, timeout=60)) as connection:
-        return str(connection.execute("SELECT version_num FROM alembic_version").fetchone()[0])
-
-
-@cache
-def _revisions() -> list[str]:
-    """Those of the installed MLflow's schema, the newest first."""
-    from alembic.script import ScriptDirectory
-    from mlflow.store.db.utils import _get_alembic_config
-
-    scripts = ScriptDirectory.from_config(_get_alembic_config(""))
-    return [script.revision for script in scripts.walk_revisions()]
-
-
-def _is_outdated(database: Path) -> bool:
-    revision = _revision(database)
-    if revision not in _revisions():
-        raise InputError(f"{database} was written by a newer MLflow. Upgrade MLflow.")
-    return revision != _revisions()[0]
-
-
-def _upgrade(database: Path) -> None:
-    """Keeps a copy of the old store. The new one takes its place only once it is whole."""
-    from mlflow.store.db.utils import _upgrade_db
-    from sqlalchemy import create_engine
-
-    backup = database.with_name(f"mlflow-{_revision(database)}.db")
-    with (
-        replacing(backup) as draft,
-        closing(sqlite3.connect(database, timeout=60)) as source,
-        closing(sqlite3.connect(draft)) as copy,
-    ):
-        source.backup(copy)
-    with replacing(database) as draft:
-        shutil.copyfile(backup, draft)
-        engine = create_engine(uri_of(draft))
-        _upgrade_db(engine)
-        engine.dispose()
-    progress.info(f"Upgraded the store for this MLflow. The old one is kept as {backup}.")
 
 
 def erase_deleted(workspace: Workspace, run_ids: list[str], model_ids: list[str]) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import pickle
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +12,7 @@ from types import FunctionType
 from typing import Any
 
 import mlflow.pyfunc
-from mlflow.entities import LoggedModelOutput, Run
+from mlflow.entities import LoggedModelOutput
 from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec
@@ -24,24 +24,26 @@ from foldwise.predictor.checks import make_checks
 from foldwise.predictor.loading import CHECKS_FILE, MODEL_FILE, versions_of
 from foldwise.predictor.model import Model
 from foldwise.predictor.schema import Schema
-from foldwise.tracking.store import Store
+from foldwise.tracking.recording import Run, parameter_texts
 from foldwise.workspace import MODEL_FORMAT
 
 _NEEDED = ("mlflow", "scikit-learn", "numpy", "scipy", "pandas", "pyarrow", "cloudpickle")
 _OUTPUT_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 
 
-def log_model(store: Store, run: Run, name: str, model: Model, packages: Iterable[str]) -> str:
+def log_model(
+    run: Run, name: str, model: Model, packages: Iterable[str], params: Mapping[str, Any]
+) -> str:
     """Logs the model and returns its id. It is marked ready only once all its files are there."""
-    client = store.client
-    run_id = run.info.run_id
-    logged = client.create_logged_model(run.info.experiment_id, name, run_id)
+    client = run.store.client
+    experiment_id = run.stored.info.experiment_id
+    logged = client.create_logged_model(experiment_id, name, run.id, params=parameter_texts(params))
     with TemporaryDirectory() as folder:
-        description = MlflowModel(run_id=run_id, model_id=logged.model_id)
+        description = MlflowModel(run_id=run.id, model_id=logged.model_id)
         saved = save_model(model, packages, Path(folder), description)
         client.log_model_artifacts(logged.model_id, str(saved))
     client.finalize_logged_model(logged.model_id, "READY")
-    client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
+    client.log_outputs(run.id, [LoggedModelOutput(logged.model_id, step=0)])
     return str(logged.model_id)
 
 
@@ -102,7 +104,12 @@ class _RenamingPickler(pickle.Pickler):
 
 def _signature(schema: Schema) -> ModelSignature:
     # Any stricter type would refuse either whole numbers or blanks.
-    inputs = [ColSpec(AnyType(), column.header or column.name) for column in schema.inputs]
+    names = [column.header or column.name for column in schema.inputs]
+    # Outside delimited text, flat.area may also come inside an object flat.
+    nested = [name for name in names if "." in name.strip(".") and schema.separator is None]
+    objects = sorted({name.partition(".")[0] for name in nested} - {*names, ""})
+    inputs = [ColSpec(AnyType(), name, required=name not in nested) for name in names]
+    inputs += [ColSpec(AnyType(), name, required=False) for name in objects]
     kind = type(schema.labels[0]) if schema.labels else float
     output = ColSpec(_OUTPUT_TYPES[kind], "prediction")
     params = ParamSchema([ParamSpec("probabilities", "boolean", False)])

@@ -10,6 +10,7 @@ from foldwise.champion.decision import HELD
 from foldwise.job import Job
 from foldwise.notes import Note, warning
 from foldwise.result import OF_SERVICE, Result, noted
+from foldwise.tracking.links import address_of, at_address
 from foldwise.tracking.registry import Registry
 from foldwise.workers.resumable import code_digest
 from foldwise.workspace import replacing
@@ -53,6 +54,7 @@ def previous_result(registry: Registry, fingerprint: str) -> Result | None:
         decision=dict.fromkeys(result.decision)
         | {"promoted": False, "rule": "unchanged", "rows": 0},
         tracking_uri=reader.uri,
+        link=at_address(result.link, address_of(reader.workspace, reader.uri)),
         report=str(folder / "report.html"),
         split=str(folder / "split.csv"),
         **noted(notes + held),

@@ -9,6 +9,7 @@ from urllib.request import url2pathname
 from mlflow.entities import Run
 
 from foldwise.tracking import local_store
+from foldwise.tracking.links import view_tag
 from foldwise.tracking.reader import FINGERPRINT, OWNER, PARENT
 from foldwise.tracking.recording import KIND
 from foldwise.tracking.registry import Registry
@@ -69,6 +70,9 @@ def prune(store: Store, name: str, keep: int, dry_run: bool) -> Pruned:
     for run in doomed:
         if run.info.lifecycle_stage != "deleted":
             client.delete_run(run.info.run_id)
+    experiment = client.get_experiment(store.experiment(name))
+    for tag in experiment.tags.keys() & map(view_tag, parents):
+        client.delete_experiment_tag(experiment.experiment_id, tag)
     if store.is_local:
         local_store.erase_deleted(store.workspace, run_ids, [model.model_id for model in models])
     return pruned

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from foldwise.errors import RunError, one_line
 from foldwise.workspace import Workspace
 
+DESCRIPTION = "mlflow.note.content"
 FINGERPRINT = "foldwise.fingerprint"
 OWNER = "foldwise.owner"
 PARENT = "mlflow.parentRunId"

@@ -32,6 +32,10 @@ _LISTED = (
     *("run_id", "algorithm", "metric", "cv_mean", "test_score", "test_interval", "beats_baseline"),
     *("rows", "task", "refitted", "fitted_rows", "threshold"),
 )
+JOB_KEYS = (
+    *("name", "versions", "last_trained", "champion"),
+    *("task", "algorithm", "metric", "cv_mean", "test_score"),
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,11 @@ class Registry:
         stored = self.reader.versions(self.name) if self.reader.model(self.name) else []
         found = [self._version(one) for one in stored if CARD in one.tags]
         return sorted(found, key=lambda version: version.number)
+
+    def listing(self) -> list[dict[str, Any]]:
+        """The versions, as `foldwise models --json` gives them."""
+        champion = self.champion()
+        return [one.to_json(champion.number if champion else None) for one in self.versions()]
 
     def _version(self, stored: StoredVersion) -> Version:
         fields = json.loads(stored.tags[CARD])
@@ -191,3 +200,20 @@ def open_registry(workspace: Workspace, name: str) -> Iterator[Registry]:
         registry = Registry(reader, name)
         registry.require()
         yield registry
+
+
+def list_jobs(workspace: Workspace) -> list[dict[str, Any]]:
+    """For each job that has a version, the `JOB_KEYS`. The last ones are its champion's."""
+    found = []
+    with explained():
+        if (reader := reader_of(workspace)) is None:
+            return []
+        for name in sorted(reader.names()):
+            registry = Registry(reader, name)
+            if versions := registry.versions():
+                champion = registry.champion()
+                facts = champion.to_json(None) if champion else {}
+                facts |= {"name": name, "versions": len(versions), "champion": facts.get("version")}
+                facts["last_trained"] = versions[-1].created.isoformat(timespec="seconds")
+                found.append({key: facts.get(key) for key in JOB_KEYS})
+    return found

@@ -18,10 +18,16 @@ from foldwise.errors import without_passwords
 from foldwise.runtime import processes
 from foldwise.runtime.startup import check_server
 from foldwise.tracking import local_store
-from foldwise.tracking.reader import FINGERPRINT, OWNER, StoredModel, StoredVersion
+from foldwise.tracking.links import view_of, view_tag
+from foldwise.tracking.reader import DESCRIPTION, FINGERPRINT, OWNER, StoredModel, StoredVersion
 from foldwise.workspace import Workspace
 
 _LONGEST_FOLDER = 40
+_TRAINED = f"attributes.status = 'FINISHED' AND tags.`{FINGERPRINT}` != ''"
+_ABOUT = (
+    "Each run of this foldwise job holds the verdict and the report, and has a child run for each "
+    "algorithm. Tick children and press Compare to see them side by side."
+)
 
 
 def is_absent(error: MlflowException) -> bool:
@@ -73,8 +79,8 @@ class Store:
             digest = hashlib.sha256(name.encode()).hexdigest()[:12]
             is_plain = name.isascii() and name == name.lower() and len(name) <= _LONGEST_FOLDER
             folder = f"{root}/{name if is_plain else digest}"
-            kind = {"mlflow.experimentKind": "custom_model_development"}
-            return str(self.client.create_experiment(name, folder if self.is_local else None, kind))
+            tags = {"mlflow.experimentKind": "custom_model_development", DESCRIPTION: _ABOUT}
+            return str(self.client.create_experiment(name, folder if self.is_local else None, tags))
         if found.lifecycle_stage == "deleted":
             self.client.restore_experiment(found.experiment_id)
         return str(found.experiment_id)
@@ -104,10 +110,23 @@ class Store:
         return bool(self.client.get_run(run_id).info.status == "FINISHED")
 
     def last_finished(self, name: str) -> tuple[str, str] | None:
-        where = f"attributes.status = 'FINISHED' AND tags.`{FINGERPRINT}` != ''"
-        for run in self.client.search_runs([self.experiment(name)], where, max_results=1):
+        for run in self.client.search_runs([self.experiment(name)], _TRAINED, max_results=1):
             return run.info.run_id, run.data.tags[FINGERPRINT]
         return None
+
+    def save_view(self, run: Run, metric: str) -> None:
+        """Makes the run's link work."""
+        info = run.info
+        view = view_of(info.run_id, metric)
+        self.client.set_experiment_tag(info.experiment_id, view_tag(info.run_id), view)
+
+    def latest_runs(self) -> dict[str, Run]:
+        """Each job's last training run that ended well, the newest first."""
+        names = {one.experiment_id: one.name for one in self.client.search_experiments()}
+        found: dict[str, Run] = {}
+        for run in self.client.search_runs(list(names), _TRAINED):
+            found.setdefault(names[run.info.experiment_id], run)
+        return found
 
     def run_file(self, run_id: str, name: str) -> AbstractContextManager[Path]:
         return self._fetched(f"{self.client.get_run(run_id).info.artifact_uri}/{name}")

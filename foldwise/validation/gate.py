@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from foldwise.errors import DataError
 from foldwise.io.table import Table
@@ -115,11 +114,14 @@ def check(
     own_frame = None
     if suite.format > 1 and any(rules.is_own(one) for one in present):
         own_frame = own_frame_of(typed, frame)
-    failures, drift = _breaches(Sample(frame, present, bool(accepted), own_frame), "all", screened)
+    keys = _keys_of(typed)
+    before = np.load(accepted) if accepted and accepted.is_file() else None
+    # The same table again, as when options are tried, is not worth the library's start-up.
+    screened = screened or (before is not None and np.array_equal(keys, before))
+    sample = Sample(frame, present, bool(accepted), own_frame)
+    failures, drift = _breaches(sample, "all", screened)
     failures[:0] = [_missing(name) for name in absent if _missing(name) not in failures]
-    keys = RowKeys.of(typed.values, typed.values.iloc[:, :0]).numbered
-    if accepted and accepted.is_file():
-        before = np.load(accepted)
+    if before is not None:
         if len(keys) < suite.shortest_share * len(before):
             expected = (
                 f"at least {suite.shortest_share:.0%} of the last file's {len(before):,} rows"
@@ -128,18 +130,18 @@ def check(
         added = ~np.isin(keys, before)
         if not failures and added.any() and not added.all():
             by_column = [one for one in expectations if column_of(one)]
-            failures, moved = _breaches(
-                _added(frame, by_column, own_frame, added), "added", screened
-            )
+            failures, moved = _breaches(sample.of_added(added, by_column), "added", screened)
             drift += [one for one in moved if one.column not in {seen.column for seen in drift}]
     return Validation(table.origin, len(expectations), failures, drift, keys)
 
 
-def _added(
-    frame: pd.DataFrame, suite: list[rules.Expectation], own: pd.DataFrame | None, rows: np.ndarray
-) -> Sample:
-    own = None if own is None else own[rows].reset_index(drop=True)
-    return Sample(frame[rows].reset_index(drop=True), suite, False, own)
+def first_validation(suite: Suite, typed: TypedTable) -> Validation:
+    """That of the table which the suite was learned from, and so meets."""
+    return Validation(typed.table.origin, len(suite.expectations), [], [], _keys_of(typed), True)
+
+
+def _keys_of(typed: TypedTable) -> np.ndarray:
+    return RowKeys.of(typed.values, typed.values.iloc[:, :0]).numbered
 
 
 def excused_by(ignored: Collection[str], suite: Suite) -> list[str]:

@@ -29,6 +29,11 @@ class Sample:
     is_whole: bool  # a table to train on, as opposed to a batch or the rows added to one
     own: pd.DataFrame | None = None  # the same rows, for users' own expectations
 
+    def of_added(self, rows: np.ndarray, suite: list[Expectation]) -> "Sample":
+        """Just the rows that were added, which need not look like a whole table."""
+        own = None if self.own is None else self.own[rows].reset_index(drop=True)
+        return Sample(self.frame[rows].reset_index(drop=True), suite, False, own)
+
 
 def is_luck(expectation: Expectation, sample: Sample) -> bool:
     """Whether ordinary data could fail a learned expectation in this way."""

@@ -42,7 +42,7 @@ def _expect(kind: str, rule: str, column: str, figures: Any = None, **kwargs: An
 def learn_column(frame: pd.DataFrame, column: Column, classes: bool) -> Iterator[Expectation]:
     name = column.name
     cells = frame[name].dropna()
-    kinds = frame[type_view(name)].dropna()
+    kinds = frame[type_view(name)].array.dropna()
     filled = len(cells) / len(frame)
     if filled >= 0.1:
         floor = round(max(filled - 0.25, filled / 2), 2)
@@ -97,7 +97,8 @@ def _learn_variety(name: str, cells: pd.Series, role: str) -> Iterator[Expectati
 
 def _longest_run(cells: pd.Series) -> int:
     """For how many rows one value lasts. In a table in time order, a season lasts for many."""
-    return int(np.bincount((cells != cells.shift()).cumsum().to_numpy(int)).max())
+    values = cells.to_numpy()
+    return int(np.bincount(np.cumsum(np.r_[False, values[1:] != values[:-1]])).max())
 
 
 def _counts_up(cells: pd.Series) -> bool:
@@ -137,10 +138,12 @@ def _learn_amounts(name: str, cells: pd.Series, sizes: pd.Series) -> Iterator[Ex
 def _learn_profile(name: str, cells: pd.Series) -> Iterator[Expectation]:
     if len(cells) < FEWEST_ROWS:
         return
-    ranges = [
-        cells.quantile([one - _QUANTILE_ROOM, one + _QUANTILE_ROOM]).tolist() for one in _QUANTILES
-    ]
-    figures = {"profile": cells.quantile(_PROFILE, "nearest").tolist(), "rows": len(cells)}
+    values = cells.to_numpy()
+    ranges = np.quantile(
+        values, np.add.outer(_QUANTILES, [-_QUANTILE_ROOM, _QUANTILE_ROOM])
+    ).tolist()
+    profile = np.quantile(values, _PROFILE, method="nearest").tolist()
+    figures = {"profile": profile, "rows": len(cells)}
     terms = {"quantiles": _QUANTILES, "value_ranges": ranges}
     yield _expect(
         "column_quantile_values_to_be_between", "swapped", name, figures, quantile_ranges=terms
@@ -148,7 +151,8 @@ def _learn_profile(name: str, cells: pd.Series) -> Iterator[Expectation]:
 
 
 def spreads_of(cells: pd.Series, sizes: pd.Series) -> dict[str, float]:
-    low, high = cells[cells != 0].quantile([0.1, 0.9])
+    values = cells.to_numpy()
+    low, high = np.nanquantile(values[values != 0], [0.1, 0.9])
     return {"spread": _short(high - low), "log_spread": _short(np.log(sizes).std(ddof=0))}
 
 

@@ -12,7 +12,7 @@ from typing import IO
 import psutil
 
 # Cores go to workers, so a worker's libraries get one thread each.
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 _COMMAND = [sys.executable, "-P", "-m", "foldwise.workers.worker"]
@@ -56,7 +56,7 @@ class _Nursery:
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
-                    env=os.environ | _ONE_THREAD,
+                    env=os.environ | ONE_THREAD,
                     pass_fds=[theirs.fileno()],
                 )
 
@@ -94,6 +94,6 @@ def start_worker() -> Worker:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | _ONE_THREAD,
+        env=os.environ | ONE_THREAD,
     )
     return Worker(process, process.stdin, process.stdout)

@@ -41,16 +41,27 @@ def test_cron_follows_the_jobs_time_zone():
 
 
 @pytest.mark.parametrize(
+    ("cron", "days"),
+    [("0 0 L * *", [31, 28, 31]), ("0 0 * * fri#2", [9, 13, 13]), ("0 0 13 * 5", [2, 9, 13])],
+)
+def test_cron_is_read_as_the_scheduler_reads_it(cron, days):
+    job = Job(data="iris", timezone="UTC")
+    assert [one.day for one in next_times(job, cron, datetime(2026, 1, 1, tzinfo=UTC), 3)] == days
+
+
+@pytest.mark.parametrize(
     ("cron", "extra", "named"),
     [
         ("nightly", "", '"cron"'),
+        ("0 3 30 2 *", "", "no time that comes"),
+        ("61 3 * * *", "", "no time that comes"),
         ("", "", '"cron" is missing'),
         ("0 3 * * *", 'timezone = "Asia/Shangai"', 'Did you mean "Asia/Shanghai"'),
         ("0 3 * * *", "fold = 3", 'Unknown key "fold"'),
         ("0 3 * * *", 'ignore = ["agee"]', 'Did you mean "age"'),
     ],
 )
-def test_a_bad_job_file_is_refused_at_the_start(folder, cron, extra, named):
+def test_a_bad_job_file_is_refused_at_the_start(here, cron, extra, named):
     save(customers(), "a.csv")
     reply = cli("schedule", job_file("a", cron, extra))
     assert reply.code == 2 and named in reply.err and "a.toml" in reply.err
@@ -78,9 +89,15 @@ def test_schedules_fire_fail_visibly_never_overlap_and_catch_up_once(here):
                 "still running"
                 in eventually(lambda: api.states("broken", "CANCELLED"))[0]["message"]
             )
-        api.start("broken")
+        api.start("broken", run_name="my own name")
         assert '"spend"' in eventually(lambda: api.states("broken", "FAILED"))[0]["message"]
         eventually(lambda: api.states("good", "COMPLETED"), 240)
+        names = [one["name"] for one in api.post("flow_runs/filter")]
+        assert "my own name" in names and any(name.startswith("good 20") for name in names)
+        assert "**The champion.** Version 2" in str(api.post("artifacts/filter"))
+        form = api.deployment("good")["parameter_openapi_schema"]["definitions"]
+        fields = [field for part in form.values() for field in part["properties"].values()]
+        assert len(fields) > 30 and all(field["description"] for field in fields)
         family = psutil.Process(process.pid).children(recursive=True)
         process.kill()
     assert all_gone(family)

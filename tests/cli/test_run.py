@@ -49,9 +49,9 @@ def test_an_error_is_one_line_without_a_traceback(folder):
     assert (reply.code, reply.err.count("\n")) == (2, 1)
 
 
-def test_a_job_file_is_relative_to_itself_and_options_override_it(here):
-    (here / "jobs").mkdir()
-    save(customers(), here / "jobs" / "people.csv")
+def test_a_job_file_is_relative_to_itself_and_options_override_it(folder, prefect):
+    (folder / "jobs").mkdir()
+    save(customers(), folder / "jobs" / "people.csv")
     Path("jobs/job.toml").write_text(
         'name = "流失"\ndata = "people.csv"\ntarget = "churn"\nalgorithms = ["knn"]\nseed = 4\n'
         "[grid.knn]\nn_neighbors = [3]\np = [1]\n",
@@ -60,7 +60,7 @@ def test_a_job_file_is_relative_to_itself_and_options_override_it(here):
     result = run("jobs/job.toml", "--grid", "knn.p=3", "--workspace", "工作 100%")
     assert line(result, "knn")["params"].items() >= {("n_neighbors", 3), ("p", 3)}
     assert cli("models", "流失", "--workspace", "工作 100%", "--json").json[0]["champion"]
-    assert sorted(path.name for path in here.iterdir()) == ["jobs", "工作 100%"]
+    assert sorted(path.name for path in folder.iterdir()) == ["jobs", "工作 100%"]
 
 
 def test_algorithms_are_listed_with_their_grids():

@@ -32,7 +32,7 @@ def test_a_run_gives_the_documented_json_and_records_everything(here):
     assert best["algorithm"] == result["winner"] and result["beats_baseline"]
     assert 0.7 < low < best["test"]["f1_macro"] < high <= 1
     skipped = line(result, "logistic_ovo")
-    assert (skipped["status"], skipped["cv_mean"], skipped["model_uri"]) == ("skipped", None, None)
+    assert (skipped["status"], skipped["cv_mean"], skipped["run_id"]) == ("skipped", None, None)
     split = pd.read_csv(result["split"])
     assert split["row"].tolist() == list(range(300))
     assert split["part"].value_counts().to_dict() == {"test": 60} | dict.fromkeys("12345", 48)
@@ -41,13 +41,28 @@ def test_a_run_gives_the_documented_json_and_records_everything(here):
     parent = client.get_run(result["run_id"])
     assert parent.info.status == "FINISHED" and len(parent.data.params["data_digest"]) == 32
     stored = {artifact.path for artifact in client.list_artifacts(result["run_id"])}
-    assert stored >= {"job.json", "split.csv", "validation.json", "leaderboard.json", "report.html"}
-    children = [client.get_run(entry["run_id"]) for entry in result["leaderboard"]]
+    assert stored >= {
+        "job.json",
+        "split.csv",
+        "validation.json",
+        "leaderboard.json",
+        "report.html",
+        "plots",
+    }
+    children = [client.get_run(entry["run_id"]) for entry in result["leaderboard"][:-1]]
+    assert [child.data.tags["rank"] for child in children] == ["01", "02", "03", "04"]
+    assert [child.data.tags["winner"] for child in children] == ["true"] + ["false"] * 3
+    assert {one.inputs.dataset_inputs[0].dataset.name for one in children} == {"table.csv"}
     assert len({frozenset(child.data.params) for child in children}) == 1
     assert {child.data.tags["mlflow.parentRunId"] for child in children} == {result["run_id"]}
     svm = client.get_run(line(result, "svm_linear")["run_id"])
     names = {f"{part}_{metric}" for part in ("train", "cv", "test") for metric in ("f1", "roc_auc")}
     assert set(svm.data.metrics) >= names | {"margin", "fit_seconds", "predict_seconds"}
+    worked = sum(svm.data.metrics[f"{part}_seconds"] for part in ("search", "fit", "predict"))
+    assert svm.info.end_time - svm.info.start_time == round(1000 * worked)
+    logged = client.get_logged_model(svm.outputs.model_outputs[0].model_id)
+    assert logged.params == {"C": svm.data.params["C"]}
+    assert "cv_mean" in {metric.key for metric in logged.metrics}
     settings = pd.read_csv(download_artifacts(f"{svm.info.artifact_uri}/settings.csv"))
     assert settings["C"].tolist() == [0.01, 0.1, 1, 10]
     assert int(client.get_model_version_by_alias("table-churn", "champion").version) == 1
@@ -60,7 +75,7 @@ def test_the_stages_are_chained_in_prefect(here):
 
     run("iris", "--algorithms", "knn", "--name", "chained")
     with get_client(sync_client=True) as client:
-        tasks = client.read_task_runs(flow_run_filter=FlowRunFilter(name={"any_": ["chained"]}))
+        tasks = client.read_task_runs(flow_run_filter=FlowRunFilter(name={"like_": "chained"}))
     names = {task.id: task.name for task in tasks}
     links = {
         (names[source.id], task.name)

@@ -129,7 +129,8 @@ def test_one_odd_cell_or_a_column_of_lists_changes_no_other_reading(read):
     assert '"1,2" (line 2)' in said(data.notes)
     thousands = [f"4,{100 + n % 20 * 37}" for n in range(59)]
     assert read(visitors=["1,2", *thousands]).values["visitors"][1] == 4100
-    assert read(length=["8.520", "3.555"], gates=["2,3", "1,2"]).values["length"][0] == 8.52
+    listed = read(length=["8.520", "3.555"], gates=["2,3", "1,2"])
+    assert (listed.values["length"][0], listed.roles["gates"]) == (8.52, "category")
     german = read(sep="\t", z=[1], y=range(ROWS), count=["8.520", "355"], price=["12,5", "0,75"])
     assert german.values["count"][0] == 8520
 
@@ -191,6 +192,10 @@ def test_archives_nested_objects_and_a_counting_header(tmp_path):
     lines = (json.dumps({"flat": {"area": n / 3, "rooms": n % 5}, "y": n}) for n in range(30))
     (tmp_path / "t.jsonl").write_text("\n".join(lines))
     assert list(prepared(tmp_path / "t.jsonl").values) == ["flat.area", "flat.rooms"]
+    model = compare(tmp_path / "t.jsonl", algorithms=["linear_regression"]).ranking.winner.model
+    logged = mlflow.pyfunc.load_model(str(save_model(model, [], tmp_path)))
+    rows = pd.read_json(tmp_path / "t.jsonl", lines=True)
+    assert logged.predict(rows) == pytest.approx(rows["y"].to_numpy(), abs=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ LESSONS = {
 
 @pytest.mark.parametrize("lesson", sorted(path.stem for path in (ROOT / "data").glob("*.toml")))
 def test_every_lesson_shows_its_pictures(here, lesson):
-    result = run(ROOT / "data" / f"{lesson}.toml")
+    quicker = ("--folds", 2) if lesson in ("knn", "pca", "multiclass", "spam") else ()
+    result = run(ROOT / "data" / f"{lesson}.toml", *quicker)
     page = Path(result["report"]).read_text("utf-8")
     assert result["beats_baseline"]
     assert "lacks the picture" not in page

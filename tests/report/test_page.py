@@ -1,17 +1,18 @@
-import shutil
+import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
-from support import amounts, run, save
+from support import amounts, browser_page, needs_browser, report_of, run, save, served
 
 from foldwise.report import geometry
 
 pytestmark = pytest.mark.filterwarnings("ignore")
+LINE = {"ridge": {"degree": 1}}
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Debian's chromium is not installed")
+@needs_browser
 def test_the_page_works_offline_on_a_phone_and_keeps_text_as_typed(here):
     first, second = "<img src=x onerror=alert(1)>", r"$\frac{价格}{x^2$ & $"
     labels = ["</svg><script>alert(1)</script>", r"$\alpha_$ 好评"]
@@ -20,9 +21,7 @@ def test_the_page_works_offline_on_a_phone_and_keeps_text_as_typed(here):
     result = run(table, "--target", "y", "--algorithms", "perceptron,svm_linear,knn")
     assert not [note for note in result["notes"] if "report" in note]
     events, address = [], Path(result["report"]).as_uri()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 375, "height": 700})
+    with browser_page(375, 700) as page:
         for kind in ("console", "pageerror", "dialog"):
             page.on(kind, lambda event: events.append(event))
         page.on("request", lambda r: r.url.startswith(("data:", address)) or events.append(r.url))
@@ -40,6 +39,8 @@ def test_the_page_works_offline_on_a_phone_and_keeps_text_as_typed(here):
         "Learning curve",
         "epoch by epoch",
         "margin",
+        "Misses against false alarms",
+        "Can its probabilities be believed?",
     ):
         assert title in text
 
@@ -51,3 +52,47 @@ def test_a_picture_that_fails_costs_only_itself(here, monkeypatch):
     (note,) = [note for note in result["notes"] if "report" in note]
     assert 'lacks the picture "regions"' in note
     assert all(words in page for words in ("lacks the picture", "Residuals", "Loss per epoch"))
+
+
+def test_a_page_is_dated_and_says_first_if_it_is_not_in_service_or_rests_on_few_rows(here):
+    result = run(save(amounts(17)), "--target", "y", "--algorithms", "ridge", "--no-promote")
+    page = Path(result["report"]).read_text("utf-8")
+    header = page[page.index("<header>") : page.index("</header>")]
+    assert "not put into service" in header and "17 rows are too few" in header
+    assert re.search(r"20\d\d-\d\d-\d\d", header)
+    assert not any(title in page for title in ("that matter", "Learning curve", 'class="advice"'))
+
+
+def test_related_columns_get_their_outcomes_by_quarter_and_no_coefficients():
+    frame = amounts(400)
+    assert "Coefficients of ridge" in report_of(frame, algorithms=["ridge"], grid=LINE)[0]
+    pictures, _ = report_of(
+        frame.assign(x2=frame["x0"] + frame["x2"] / 9), algorithms=["ridge"], grid=LINE
+    )
+    assert not any(title.startswith("Coefficients") for title in pictures)
+    means = frame.groupby(pd.qcut(frame["x0"], 4))["y"].mean()
+    assert [row[-1] for row in pictures["y by x0"].content] == [f"{mean:.3f}" for mean in means]
+
+
+def test_chinese_words_are_whole_and_rare_or_huge_ones_are_not_shown():
+    random = np.random.default_rng(0)
+    kinds = random.integers(2, size=200)
+    phrases = [
+        ["送餐太慢了", "等了两个小时", "非常难吃"],
+        ["味道不错", "分量很足", f"好吃 {'a' * 500}"],
+    ]
+    texts = [f"{random.choice(phrases[kind])}，第{n}单" for n, kind in enumerate(kinds)]
+    texts[kinds.argmax()] += "，我是欧阳修"
+    pictures, _ = report_of(pd.DataFrame({"text": texts, "y": kinds}), algorithms=["naive_bayes"])
+    words = {row[0] for row in pictures["Words that mark y = 1"].content}
+    assert {"不错", "味道"} <= words and not {"错", "道不", "欧阳修"} & words
+    assert max(map(len, words)) == 24
+
+
+def test_the_trade_counts_the_misses_and_false_alarms_at_the_chosen_threshold():
+    frame = amounts(400, noise=3).assign(y=lambda f: np.where(f["y"] > 2, "fraud", "fine"))
+    options = {"algorithms": ["logistic_ovr", "naive_bayes", "blend"], "miss_cost": 4}
+    honest = served(frame, **options).honest
+    misses = ((honest.y == 1) & (honest.predicted.scores[:, 1] <= 0.2)).sum()
+    caption = report_of(frame, **options)[0]["Misses against false alarms"].caption
+    assert "At 0.2," in caption and f"missed {misses} of the {honest.y.sum()} " in caption

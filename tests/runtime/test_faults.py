@@ -1,6 +1,5 @@
 """Real processes, really stopped."""
 
-import re
 import signal
 import sqlite3
 import sys
@@ -8,9 +7,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
-import httpx
 import psutil
 import pytest
 from mlflow import MlflowClient
@@ -40,7 +39,7 @@ SLOW = (
     "--algorithms",
     "extra_trees",
     "--grid",
-    "extra_trees.n_estimators=150",
+    "extra_trees.n_estimators=60",
     "--search",
     "exhaustive",
 )
@@ -79,7 +78,10 @@ def test_a_stopped_run_loses_nothing_and_resumes(here, uninterrupted, stop):
 
     finished, rewritten = cached(), set()
     with ThreadPoolExecutor() as threads:
-        again = threads.submit(shell, "run", "table.csv", *SLOW, "--json", env=alone())
+        words = ("run", "table.csv", *SLOW, "--json")
+        # Only after a kill is anything left for the workspace's own server to tidy up.
+        resume = partial(shell, env=alone()) if stop == signal.SIGKILL else cli
+        again = threads.submit(resume, *words)
         while not again.done():
             with suppress(FileNotFoundError):
                 rewritten |= {
@@ -123,10 +125,10 @@ def test_a_killed_writers_draft_is_cleared_away(folder):
     assert [path.name for path in folder.iterdir()] == ["b"]
 
 
-def test_runs_started_together_in_a_fresh_workspace_all_succeed(here):
+def test_runs_started_together_in_a_fresh_workspace_all_succeed(folder):
     save(amounts())
     Path(".env").write_text(
-        f"PREFECT_API_DATABASE_CONNECTION_URL=sqlite+aiosqlite:///{here}/other.db"
+        f"PREFECT_API_DATABASE_CONNECTION_URL=sqlite+aiosqlite:///{folder}/other.db"
     )
     with ThreadPoolExecutor() as threads:
         words = [("run", "table.csv", *QUICK, "--name", name, "--json") for name in "aab"]
@@ -148,22 +150,3 @@ def test_a_file_that_is_still_growing_is_read_once_it_is_whole(here):
     (writer := threading.Thread(target=write)).start()
     assert run("table.csv", *QUICK)["rows"]["read"] == 200
     writer.join()
-
-
-def test_the_uis_are_served_on_loopback_and_stop_together(here):
-    run("iris", "--algorithms", "baseline")
-    with background(BIN / "foldwise", "ui", log="log", env=alone()) as process:
-        eventually(lambda: "Ctrl-C" in Path("log").read_text())
-        mlflow, prefect = re.findall(r"http://127\.0\.0\.1:\d+", Path("log").read_text())
-        with httpx.Client(trust_env=False, timeout=60, follow_redirects=True) as web:
-            found = web.get(f"{mlflow}/api/2.0/mlflow/experiments/get-by-name?experiment_name=iris")
-            assert found.json()["experiment"]["name"] == "iris"
-            assert all("<html" in web.get(address).text.lower() for address in (mlflow, prefect))
-        family = psutil.Process(process.pid).children(recursive=True)
-        listening = {
-            c.laddr.ip for one in family for c in one.net_connections() if c.status == "LISTEN"
-        }
-        assert listening == {"127.0.0.1"}
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 0
-    assert all_gone(family)

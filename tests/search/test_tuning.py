@@ -10,11 +10,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import (
     amounts,
+    audited,
     compare,
     contenders,
     customers,
     entry_of,
     finish,
+    served,
 )
 
 from foldwise.search import race
@@ -125,3 +127,22 @@ def test_a_booster_stops_where_its_loss_stops_falling_and_scores_as_in_full(name
     assert "stopped falling" in raced.tuning.trials[-1].reason
     (same,) = [trial for trial in full.tuning.trials if trial.setting == raced.setting]
     assert same.cv == pytest.approx(raced.cv)
+
+
+def test_on_a_large_table_a_slow_algorithm_gets_all_rows_only_by_beating_lightgbm(monkeypatch):
+    for module in ("algorithms.declaration", "search.race"):
+        monkeypatch.setattr(f"foldwise.{module}.LARGE_TABLE", 2000)
+    grid = {"lightgbm": {"n_estimators": 50}, "gradient_boosting": {"max_iter": 25}}
+    outcome = compare(amounts(3500, noise=3), algorithms=list(grid), grid=grid)
+    assert entry_of(outcome, "lightgbm").reason is None
+    assert entry_of(outcome, "gradient_boosting").reason == "trained on a sample of 500 rows"
+
+
+def test_where_folds_fit_on_a_sample_only_test_rows_speak_for_the_model(monkeypatch):
+    for name, rows in (("MOST_VALIDATED", 500), ("MOST_FITTED", 200), ("AMPLE_TEST", 100)):
+        monkeypatch.setattr(f"foldwise.splitting.split._{name}", rows)
+    model = served(amounts(1000), algorithms=["ridge"])
+    assert (model.fitted_rows, len(model.honest.y)) == (1000, 200)
+    split = audited(amounts(1000))
+    assert {len(fitted) for fitted, _ in split.folds} == {200} and len(split.train) == 800
+    assert not audited(amounts(1000), test_size=0).has_small_folds

@@ -12,7 +12,7 @@ from support import (
     save,
 )
 
-from foldwise.tracking import local_store
+from foldwise.tracking import local_store, upgrading
 from foldwise.tracking.recording import batch_run
 from foldwise.tracking.store import Store
 from foldwise.workspace import Workspace
@@ -40,11 +40,11 @@ def test_a_store_of_an_older_mlflow_is_backed_up_and_upgraded(folder):
     workspace = Workspace.at(folder)
     database = local_store.database_of(workspace)
     database.parent.mkdir()
-    older = local_store._revisions()[3]
+    older = upgrading._revisions()[3]
     engine = sqlalchemy.create_engine(local_store.uri_of(database))
     InitialBase.metadata.create_all(engine)
     command.upgrade(_get_alembic_config(str(engine.url)), older)
     store = Store(workspace)
     with batch_run(store, "很长的名字" * 16) as run:
         run.log_text("a.txt", "kept")
-    assert local_store._revision(folder / "mlruns" / f"mlflow-{older}.db") == older
+    assert upgrading._revision(folder / "mlruns" / f"mlflow-{older}.db") == older
