@@ -12,6 +12,16 @@ from foldwise.io.limits import check_limit
 from foldwise.io.table import Table, from_objects
 
 
+def _is_remark(line: str) -> bool:
+    """A blank line, a comment, or the fence of a block that was pasted as Markdown."""
+    return not line.strip() or line.lstrip().startswith(("#", "//", "```"))
+
+
+def are_json_lines(lines: list[str]) -> bool:
+    first = next((line.strip() for line in lines if not _is_remark(line)), "")
+    return first.startswith('{"') or (first.startswith("{") and first.endswith("}"))
+
+
 def json_parts(chunks: Iterator[list[str]], origin: str) -> Iterator[Table]:
     """A table for each chunk of lines, with all the keys that have come so far."""
     keys: dict[str, Any] = {}
@@ -20,7 +30,7 @@ def json_parts(chunks: Iterator[list[str]], origin: str) -> Iterator[Table]:
     while lines:
         records = {}
         for place, line in enumerate(lines, number):
-            if line.strip():
+            if not _is_remark(line):
                 records[place] = _record(line, place, origin)
                 keys |= records[place]
                 check_limit("columns", len(keys), origin)

@@ -11,7 +11,7 @@ import pandas as pd
 from foldwise.errors import InputError
 from foldwise.io import delimited
 from foldwise.io.contents import Contents
-from foldwise.io.json_lines import json_parts
+from foldwise.io.json_lines import are_json_lines, json_parts
 from foldwise.io.layout import continued, lay_out
 from foldwise.io.table import Table, joined
 from foldwise.job import ReadOptions
@@ -91,7 +91,7 @@ def _text_parts(
     first = next((line.strip() for line in top if line.strip()), "")
     if not first:
         raise InputError(f"{origin} is empty.")
-    if first.startswith('{"') or (first[0] == "{" and first[-1] == "}"):
+    if are_json_lines(top):
         yield from (replace(part, encoding=encoding) for part in json_parts(chunks, origin))
         return
     if first == "[" or first.startswith("[{"):

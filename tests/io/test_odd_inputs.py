@@ -191,8 +191,12 @@ def test_archives_nested_objects_and_a_counting_header(tmp_path):
     assert table_of(tmp_path / "t.zip").cells.shape == (27, 4)
     lines = (json.dumps({"flat": {"area": n / 3, "rooms": n % 5}, "y": n}) for n in range(30))
     (tmp_path / "t.jsonl").write_text("\n".join(lines))
+    pasted = f"```json\n# exported today\n{(tmp_path / 't.jsonl').read_text()}\n```"
+    (tmp_path / "pasted.txt").write_text(pasted)
+    assert table_of(tmp_path / "pasted.txt").cells.shape == (30, 3)
     assert list(prepared(tmp_path / "t.jsonl").values) == ["flat.area", "flat.rooms"]
-    model = compare(tmp_path / "t.jsonl", algorithms=["linear_regression"]).ranking.winner.model
+    outcome = compare(tmp_path / "t.jsonl", algorithms=["linear_regression"], use=["flat.area"])
+    model = outcome.ranking.winner.model
     logged = mlflow.pyfunc.load_model(str(save_model(model, [], tmp_path)))
     rows = pd.read_json(tmp_path / "t.jsonl", lines=True)
     assert logged.predict(rows) == pytest.approx(rows["y"].to_numpy(), abs=1e-6)
