@@ -115,6 +115,7 @@ def predict(
 def score(
     name: str,
     source: Any,
+    y: Any = None,
     *,
     version: int | None = None,
     query: str | None = None,
@@ -123,14 +124,21 @@ def score(
 ) -> Score:
     """The champion's score on labelled rows, and in `as_expected`, whether it is as promised.
 
-    Rows that it was trained on are left out. The parameters are those of `predict`.
+    Rows that it was trained on are left out.
+    `y` is as for `run`, and the rest as for `predict`.
     """
     from foldwise.job import ReadOptions, checked
 
-    rows = _rows(source)
+    rows: Any = _rows(source)
     with _registry(name, workspace) as registry:
         from foldwise.predicting.labelled import score_rows
 
+        if y is not None:
+            from foldwise.python_jobs import with_target
+
+            rows, named = with_target(rows, y, {})
+            target = registry.schema(registry.get(version)).target.name
+            rows = rows.drop(columns=named["target"]).assign(**{target: rows[named["target"]]})
         return score_rows(registry, rows, version, checked(ReadOptions, options), query)
 
 

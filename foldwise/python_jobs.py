@@ -35,6 +35,10 @@ def frame_of(rows: Any) -> Any:
         return rows
     if hasattr(rows, "toarray"):
         raise InputError("The rows can't be a sparse matrix. Pass its toarray(), or the raw text.")
+    if getattr(rows, "ndim", 2) == 1 and not getattr(getattr(rows, "dtype", 0), "names", None):
+        raise InputError(
+            "The rows have one dimension. Pass one row as X[:1], and one column as a DataFrame."
+        )
     if hasattr(rows, "to_pandas"):
         rows = rows.to_pandas()
     try:
@@ -48,12 +52,14 @@ def frame_of(rows: Any) -> Any:
 
 def with_target(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
     """X and y as one DataFrame, matched by position as in scikit-learn; and the options for it."""
+    import pandas as pd
+
     if isinstance(y, str):
         raise InputError(f'To name the column to predict, write target="{y}".')
     if isinstance(X, str | os.PathLike) or "target" in options:
         raise InputError("Give either X and y, or a table and its target, but not both.")
     rows = frame_of(X)
-    targets = frame_of(y)
+    targets = pd.DataFrame(y) if getattr(y, "ndim", 2) == 1 else frame_of(y)
     if targets.shape != (len(rows), 1):
         raise InputError(
             f"y must hold one value for each of the {len(rows):,} rows of X, but its shape is "

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pandas as pd
 
 from foldwise.algorithms.declaration import Algorithm
-from foldwise.errors import counted
+from foldwise.errors import counted, quoted
 from foldwise.job import Job
 from foldwise.notes import progress
 from foldwise.schema.roles import roles_text
@@ -34,9 +34,13 @@ def failures_recorded(store: Store, job: Job) -> Iterator[None]:
 def announce(parts: Split, metric: Metric, algorithms: Sequence[Algorithm]) -> None:
     """Says what the run is about to do."""
     data = parts.data
-    kind = f"classification into {len(data.labels)} classes" if data.labels else "regression"
+    kind = "regression"
+    if data.labels:
+        kind = f"classification into {len(data.labels)} classes ({quoted(data.labels, most=5)})"
+    better = "higher" if metric.sign > 0 else "lower"
     roles = roles_text(data.roles)
-    progress.info(f"The task is {kind}, judged by {metric.name}. Columns:\n{roles}")
+    progress.info(f"The task is {kind}, judged by {metric.name}, where {better} is better.")
+    progress.info(f"Columns:\n{roles}")
     progress.info(
         f"Training on {counted(len(parts.train), 'row')} in {len(parts.folds)} folds; "
         f"testing on {parts.held_out:,}."

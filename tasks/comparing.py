@@ -76,6 +76,8 @@ def cross_validate(
         tuning = tune(ready, racing.enter(ready, declared, _metric(metric, ready), search))
     if tuning.best:
         score = f"{tuning.metric.name} {format_score(tuning.score)}"
+        if tuning.metric.stands_for:
+            score += f", which stands for {tuning.metric.stands_for} until it is finished"
         progress.info(f"Tuned {tuning.name}: {score}", extra={"passing": True})
     return tuning
 

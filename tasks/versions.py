@@ -13,7 +13,6 @@ from foldwise.evaluation.outcome import Outcome
 from foldwise.finishing.serving import Served, serve
 from foldwise.job import Job
 from foldwise.notes import Note, info, progress, warning
-from foldwise.result import format_score
 from foldwise.splitting.split import Split
 from foldwise.tasks.stage import stage
 from foldwise.tracking import registering
@@ -99,7 +98,7 @@ def register(
     noting = info if decision.promoted else warning
     service = [noting("decision", decision.sentence(number)), *challenged.notes]
     fit = version.card.fit_in_words()
-    scores = "; its scores are the held-out fit's" if served.is_refitted else ""
+    scores = "; its scores come from before it saw the test rows" if served.is_refitted else ""
     service.append(info("fit", f"Version {number} is {fit}{scores}."))
     service += _threshold_note(outcome, served)
     champion = number if decision.promoted else decision.champion
@@ -111,9 +110,5 @@ def _threshold_note(outcome: Outcome, served: Served) -> list[Note]:
     if served.threshold in (None, 0.5) or metric.positive is None:
         return []
     label = outcome.data.labels[metric.positive]
-    score = format_score(metric(served.honest.y, served.honest.predicted))
-    text = (
-        f'It predicts "{label}" from a probability of {served.threshold:.3g}, and so scores '
-        f"{metric.name} {score} on all held-out rows."
-    )
+    text = f'It predicts "{label}" from a probability of {served.threshold:.3g}.'
     return [info("threshold", text)]

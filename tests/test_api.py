@@ -65,6 +65,9 @@ def test_a_version_is_an_estimator_for_scikit_learns_own_functions(here):
     assert (model.predict(X) == answers["prediction"]).all()
     assert (model.predict(X.to_numpy()) == answers["prediction"]).all()
     assert get_scorer("roc_auc")(model, X, y) == roc_auc_score(y, answers["probability_Yes"])
+    assert foldwise.score("job", X, y).score == pytest.approx(get_scorer("f1_macro")(model, X, y))
+    with pytest.raises(foldwise.InputError, match="one dimension"):
+        model.predict(X.to_numpy()[0])
     found = permutation_importance(model, X, y, n_repeats=2, random_state=0)
     assert X.columns[found.importances_mean.argmax()] == "age"
     with pytest.raises(foldwise.InputError, match="trained already"):

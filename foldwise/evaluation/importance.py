@@ -17,9 +17,9 @@ from foldwise.workers.work import Call, Failure
 MOST_COLUMNS = 100
 _SCREENED_ROWS = 2000
 _MOST_ROWS = 1000
-_FEWEST_ROWS = 150
-_MOST_PREDICTIONS = 15_000
-_SECONDS = 0.5
+_FEWEST_ROWS = 250
+_MOST_PREDICTIONS = 20_000
+_SECONDS = 1
 _REPEATS = 5
 _USUAL_TARGETS = 0.95  # no row's error counts for more than these stray from the median
 _STANDARD_ERRORS = 2
@@ -29,8 +29,8 @@ _GRACE_SECONDS = 12
 def importances(folds: Folds, entry: Entry) -> pd.DataFrame:
     """For each column, the `loss` from shuffling it, and the `doubt` to either side of that.
 
-    A row's loss is its absolute error, or the probability that it doesn't give the true class.
-    Under squared error, one far-out row would decide the order.
+    A row's loss is its absolute error, or for classes its Brier score, which is at most 1.
+    Under a squared error without bounds, one far-out row would decide the order.
     """
     assert entry.model and entry.fitted and entry.evaluated
     data = folds.data
@@ -80,7 +80,8 @@ def _shuffled_losses(
             return np.asarray(np.minimum(np.abs(truth - predicted.values), largest))
         if predicted.scores is None or not model.has_probabilities:
             return np.asarray(1.0 * (truth != predicted.values))
-        return np.asarray(1 - predicted.scores[np.arange(len(truth)), truth])
+        is_true = truth[:, None] == np.arange(len(model.labels))
+        return np.asarray(((predicted.scores - is_true) ** 2).sum(axis=1) / 2)
 
     random = np.random.default_rng(0)
     shuffled = np.zeros((len(names), len(y)))

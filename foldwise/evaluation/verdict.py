@@ -38,7 +38,7 @@ def _against_baseline(ranking: Ranking) -> Note:
     if ranking.out_of_time:
         text = "Nothing beats the baseline, since no other algorithm ended within --budget."
         return warning("out_of_time", text)
-    guess = "" if "baseline" in ranking.tied else ", which even guessing can outscore"
+    guess = "" if "baseline" in ranking.tied else ", and random guesses often score more"
     text = (
         f"Nothing beats the baseline by more than chance (it scores {baseline}{guess}), "
         "so these columns haven't been shown to predict the target."

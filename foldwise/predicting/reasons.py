@@ -28,13 +28,15 @@ def reasons_for(
     if len(values):
         predicted = model.predictions(values)
         effects = effects_of(model, values, predicted, max(_TRIED_COLUMNS, count + 1))
+        is_blank = values.isna().to_numpy()
         strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]
         for rank, columns in enumerate(strongest.T):
             for column in np.unique(columns):
                 rows = np.flatnonzero((columns == column) & (effects[:, column] != 0))
                 name = values.columns[column]
                 moves = _in_words(model, effects[rows, column], predicted.values[rows])
-                shown = map(_shown, cells[name].iloc[rows].tolist())
+                # A cell that couldn't be read was a blank to the model.
+                shown = map(_shown, cells[name].iloc[rows].mask(is_blank[rows, column]).tolist())
                 texts[rows, rank] = [
                     f"{name} = {a} ({b})" for a, b in zip(shown, moves, strict=True)
                 ]

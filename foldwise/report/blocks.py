@@ -94,4 +94,4 @@ class Subject:
         if winner.evaluated and winner.evaluated.predicted and len(split.test) >= _FEWEST_ROWS:
             return split.test, winner.evaluated.predicted, "test rows"
         assert winner.tuning.out_of_fold
-        return split.validated, winner.tuning.out_of_fold, "rows held out in cross-validation"
+        return split.validated, winner.tuning.out_of_fold, "rows of cross-validation"

@@ -7,11 +7,11 @@ import pandas as pd
 
 from foldwise.predictor.columns import Column
 from foldwise.report.blocks import FEWEST_TO_NAME, Block, Subject, bars, shortened
-from foldwise.report.reliance import clearly_important
+from foldwise.report.reliance import leading
 from foldwise.result import format_score
 from foldwise.schema.dataset import Dataset
 
-_MOST_COLUMNS = 4
+_MOST_COLUMNS = 5
 _MOST_GROUPS = 10
 _LONGEST_CELL = 28
 
@@ -19,8 +19,8 @@ _LONGEST_CELL = 28
 def outcome_by_column(subject: Subject, found: pd.DataFrame) -> Iterator[Block]:
     data = subject.outcome.data
     columns = {column.name: column for column in data.columns if column.role != "text"}
-    leading = [columns[name] for name in clearly_important(found).index if name in columns]
-    for column in leading[:_MOST_COLUMNS]:
+    first = [columns[name] for name in leading(found).index if name in columns]
+    for column in first[:_MOST_COLUMNS]:
         groups = _groups(data, column)
         if len(groups) > 1:
             yield _outcomes(subject, column, groups)

@@ -148,6 +148,7 @@ def write_report(
         origin=outcome.data.table.origin,
         target=outcome.data.target.name,
         folds=len(outcome.split.folds),
+        in_practice=probabilities.in_practice(subject),
         is_small=subject.is_small,
         higher_is_better=outcome.metric.sign > 0,
         baseline=outcome.ranking.baseline.cv[result.metric],

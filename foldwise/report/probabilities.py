@@ -6,6 +6,7 @@ import numpy as np
 
 from foldwise.report.blocks import Block, Subject
 from foldwise.report.charts import BLUE, GREY, INK, ORANGE, axes, chart
+from foldwise.scoring.metrics import Counts
 
 _ROWS_FOR_A_DOT = 25
 _MOST_DOTS = 10
@@ -37,8 +38,8 @@ def calibration(subject: Subject) -> Iterator[Block]:
     plot.vlines(said, (seen - doubts).clip(0), (seen + doubts).clip(max=1), color=BLUE, lw=1)
     plot.plot(said, seen, "o", color=BLUE, ms=5)
     caption = (
-        f"Each dot is about {len(groups[-1]):,} rows that the model hadn't seen. On the dashed "
-        "line, a stated 70% comes true 7 times in 10. The thin lines are what chance allows."
+        f"Each dot is about {len(groups[-1]):,} rows, judged by fits that hadn't seen them. On the "
+        "dashed line, a stated 70% comes true 7 times in 10. Thin lines are what chance allows."
     )
     yield chart("Can its probabilities be believed?", plot, caption)
 
@@ -59,11 +60,24 @@ def misses_and_false_alarms(subject: Subject) -> Iterator[Block]:
     plot.axvline(chosen, color=INK, lw=1)
     plot.set_ylim(0, 1.1 * max(min(2 * came_true.sum(), len(came_true)), alarms[-1], 1))
     caption = (
-        f"The version predicts {event} where its probability is above the threshold. At "
-        f"{chosen:.3g}, among {len(came_true):,} rows that it hadn't seen, it missed "
-        f"{misses[-1]:,} of the {came_true.sum():,} that were {event}, and wrongly called "
-        f"{alarms[-1]:,} others so. If a miss costs more than a false alarm, say how much more "
-        "with --miss-cost."
+        f"The version predicts {event} where its probability is above the threshold, which is "
+        f"{chosen:.3g}. Over the folds and the test together, that missed {misses[-1]:,} of the "
+        f"{came_true.sum():,} rows with {event}, and wrongly flagged {alarms[-1]:,} others. If a "
+        "miss costs more than a false alarm, say how much more with --miss-cost."
     )
     legend = [(ORANGE, "misses"), (BLUE, "false alarms"), (INK, "the chosen threshold")]
     yield chart("Misses against false alarms", plot, caption, legend)
+
+
+def in_practice(subject: Subject) -> str:
+    """For two classes, what the version's answers come to. Otherwise nothing."""
+    honest = subject.served.honest
+    positive = subject.served.metric.positive
+    if positive is None or subject.is_small or not subject.outcome.ranking.beats_baseline:
+        return ""
+    counts = Counts.of(honest.y, honest.predicted.values, len(subject.outcome.data.labels))
+    found, right = (counts.rates(kind)[positive] for kind in ("recall", "precision"))
+    return (
+        f"In practice, it finds {found:.0%} of the rows with {subject.class_name(positive)}, "
+        f"and is right about {right:.0%} of those that it flags."
+    )

@@ -9,7 +9,8 @@ from foldwise.evaluation.details import feature_names, own_units
 from foldwise.evaluation.importance import MOST_COLUMNS
 from foldwise.report.blocks import Block, Subject, bars
 
-_MOST_BARS = 15
+_MOST_BARS = 12
+_NEGLIGIBLE = 0.01  # of the largest importance
 _ROWS = 2000
 _MOST_INFLATION = 2  # of a coefficient's variance: the other columns explain half of its own
 
@@ -27,20 +28,20 @@ def members(subject: Subject) -> Iterator[Block]:
         yield bars("The blend's members", rows, caption)
 
 
-def clearly_important(found: pd.DataFrame) -> pd.DataFrame:
-    """The importances that are more than chance."""
-    return found[found["loss"] > found["doubt"]]
+def leading(found: pd.DataFrame) -> pd.DataFrame:
+    """The largest importances. To leave out the unsure ones would hide large effects first."""
+    return found[found["loss"] > _NEGLIGIBLE * max(found["loss"].max(), 0)].head(_MOST_BARS)
 
 
 def importance(subject: Subject, found: pd.DataFrame) -> Iterator[Block]:
     data = subject.outcome.data
-    shown = clearly_important(found).head(_MOST_BARS)
+    shown = leading(found)
     measure = "its average error grows, in the target's units,"
     if data.labels:
         shown = 100 * shown
-        measure = "its probability for the true class falls, in percentage points,"
+        measure = "its probabilities get worse, on a scale of 0 to 100,"
     rows = [
-        (str(name), loss, f"{_figure(loss, 3)} ± {_figure(doubt, 2)}")
+        (str(name), loss, f"{_figure(loss, 3)} ± {_figure(doubt, 2)}{'' if loss > doubt else ' ?'}")
         for name, loss, doubt in shown.itertuples()
     ]
     which = "test rows" if len(subject.outcome.split.test) else "training rows"
@@ -48,8 +49,8 @@ def importance(subject: Subject, found: pd.DataFrame) -> Iterator[Block]:
         f"How much {measure} when a column is shuffled among the {which}. The thin line is what "
         "chance allows. Columns that say the same thing share the credit, and none need be a cause."
     )
-    if unclear := len(found) - len(clearly_important(found)):
-        caption += f" For {unclear} of the {len(found)} columns, no effect can be told from chance."
+    if (shown["loss"] <= shown["doubt"]).any():
+        caption += " A ? marks an effect that these rows are too few to prove."
     if len(data.columns) > MOST_COLUMNS:
         caption += f" Only the {MOST_COLUMNS} that go most with the target were tried."
     yield bars("The columns that matter", rows, caption, shown["doubt"].tolist())

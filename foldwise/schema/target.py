@@ -20,6 +20,7 @@ from foldwise.schema.typed import TypedTable
 MOST_NUMBERED_CLASSES = 10
 # Of two classes, the second is the one whose precision and recall are given.
 _NEGATIVE = re.compile(r"(?:no|not|non|none|normal|neg|negative)\b|[阴无未不非否]|正常")
+_YES_AND_NO = ({"yes", "y", "true", "t", "1", "是"}, {"no", "n", "false", "f", "0", "否"})
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,20 @@ def _classes(raw: pd.Series, keys: pd.Series, is_text: bool, notes: list[Note]) 
         text = f'Took {quoted(merged[0])} in "{raw.name}" as one label{more}.'
         notes = [*notes, info("labels_merged", text, raw.name)]
     commonest = [texts[0] for texts in spellings]
+    _refuse_two_spellings(commonest, str(raw.name))
     labels = tuple(commonest) if is_text else _typed(commonest, raw)
     return Target(np.where(codes < 0, np.nan, codes), labels, notes)
+
+
+def _refuse_two_spellings(labels: list[str], name: str) -> None:
+    """Y beside Yes and No would pass for a third class, and ruin every score."""
+    answers = [[one for one in labels if one.lower() in spellings] for spellings in _YES_AND_NO]
+    if len(labels) > 2 and sum(map(len, answers)) == len(labels):
+        repeated = next(group for group in answers if len(group) > 1)
+        raise InputError(
+            f'The target "{name}" writes one answer in several ways: '
+            f"{quoted(repeated)}. Replace them with one."
+        )
 
 
 def _typed(labels: list[str], raw: pd.Series) -> tuple[Any, ...]:

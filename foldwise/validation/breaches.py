@@ -20,11 +20,13 @@ class Breach:
     found: str
     rows: str = "all"  # or "added": those since the last accepted file
     rule: str | None = None  # the learned rule; None for a user's own expectation
+    example: str | None = None  # a cell of the wrong type, with its line
 
     def __str__(self) -> str:
         subject = f'"{self.column}"' if self.column else "The table"
         scope = ", in the rows added since the last run" if self.rows == "added" else ""
-        return f"{subject}{scope}: expected {self.expected}; found {self.found}."
+        example = f" One is {self.example}." if self.example else ""
+        return f"{subject}{scope}: expected {self.expected}; found {self.found}.{example}"
 
 
 def column_of(expectation: Expectation) -> str | None:

@@ -1,7 +1,7 @@
 """Checks a table against a suite: as a whole, and the rows added since the last one."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -132,7 +132,16 @@ def check(
             by_column = [one for one in expectations if column_of(one)]
             failures, moved = _breaches(sample.of_added(added, by_column), "added", screened)
             drift += [one for one in moved if one.column not in {seen.column for seen in drift}]
+    failures = [_with_example(breach, typed) for breach in failures]
     return Validation(table.origin, len(expectations), failures, drift, keys)
+
+
+def _with_example(breach: Breach, typed: TypedTable) -> Breach:
+    if breach.rule != "type" or not breach.column or not typed.unread[breach.column].any():
+        return breach
+    cells = typed.table.cells[typed.table.find(breach.column)]
+    row = typed.unread[breach.column].argmax()
+    return replace(breach, example=f'"{str(cells.iloc[row])[:40]}" (line {cells.index[row]})')
 
 
 def first_validation(suite: Suite, typed: TypedTable) -> Validation:

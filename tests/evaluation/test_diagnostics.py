@@ -75,4 +75,4 @@ def test_a_planted_column_tops_the_importances(name):
     found = importances(outcome.folds, outcome.ranking.winner)["loss"]
     assert set(found.index) == {"age", "spend", "plan", "joined", "message"}
     assert found.index[0] == "plan"
-    assert found.iloc[0] > 0.2 > 0.05 > found.iloc[1]
+    assert found.iloc[0] > 0.15 > 0.05 > found.iloc[1]

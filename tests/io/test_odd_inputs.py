@@ -58,6 +58,7 @@ def workbook(path, rows, merged=()):
         (["24k-34k", "8-12k", "15k"], [29_000, 10_000, 15_000]),
         (["1-1.5万", "2万-3万", "8000-1万"], [12_500, 25_000, 9000]),
         (["1.8 kg", "652 g", "40 g"], [1.8, 0.652, 0.04]),
+        (["89平米", "75.1㎡", "60 m²", "102平米"], [89, 75.1, 60, 102]),
         (["2 km", "350 m", "1.5km"], [2, 0.35, 1.5]),
     ],
 )
@@ -150,6 +151,8 @@ def test_targets(read):
     assert read(y=["APAC", "NA", "EU"]).labels == ("APAC", "EU", "NA")
     assert '"NA" is a label' in said(read(y=["yes", "no", "NA"]).notes)
     assert read(y=["18-24", "25-34", "65+"]).labels == ("18-24", "25-34", "65+")
+    with pytest.raises(InputError, match='several ways: "Y", "Yes"'):
+        read(y=["No", "Yes", "Y"])
     salaries = read(y=[f"{n}k-{n + 10}k" for n in range(24, 54)])
     assert salaries.y[0] == 29_000 and "middle" in said(salaries.notes)
 

@@ -95,4 +95,10 @@ def test_the_trade_counts_the_misses_and_false_alarms_at_the_chosen_threshold():
     honest = served(frame, **options).honest
     misses = ((honest.y == 1) & (honest.predicted.scores[:, 1] <= 0.2)).sum()
     caption = report_of(frame, **options)[0]["Misses against false alarms"].caption
-    assert "At 0.2," in caption and f"missed {misses} of the {honest.y.sum()} " in caption
+    assert "which is 0.2." in caption and f"missed {misses} of the {honest.y.sum()} " in caption
+
+
+def test_on_telco_churn_tenure_and_contract_matter(real_data):
+    pictures, _ = report_of(real_data / "telco_churn.csv", "Churn", algorithms=["logistic_ovr"])
+    assert pictures["The columns that matter"].content[0][0] == "tenure"
+    assert [row[-1] for row in pictures["Churn by Contract"].content] == ["43%", "11%", "3%"]
