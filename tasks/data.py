@@ -52,7 +52,7 @@ def _decoded_word(table: Table) -> str:
     for cells in (table.cells.columns.to_series(), *(one for _, one in table.cells.items())):
         texts = cells.dropna().astype("str")
         if not (is_ascii := texts.str.isascii()).all():
-            return f', as in "{texts[~is_ascii].iloc[0][:20]}"'
+            return f', as in "{texts[~is_ascii].iloc[0][:20]}"; if not, name the --encoding'
     return ""
 
 

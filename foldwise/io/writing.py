@@ -5,9 +5,7 @@ import json
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import date, time
 from itertools import chain
-from numbers import Integral, Number
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -21,9 +19,6 @@ from foldwise.errors import InputError, RunError, one_line, suggestion
 from foldwise.workspace import replacing
 
 FORMATS = (".csv", ".xlsx", ".parquet")
-_SHEET_ROWS = 1_048_575
-_SHEET_DIGITS = 15
-_CELL_CHARACTERS = 32_767
 
 
 class Spool:
@@ -187,43 +182,6 @@ def _write_parquet(spool: Spool, path: Path) -> None:
 
 
 def _write_workbook(spool: Spool, path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from foldwise.io.workbook_writing import write_workbook
 
-    numeric = set(spool.columns) - {"prediction"}
-    for frame in spool:
-        texts = frame.select_dtypes(["str", "object"]).astype("str")
-        longest = max((cells.str.len().max() for _, cells in texts.items()), default=0)
-        if spool.rows > _SHEET_ROWS or longest > _CELL_CHARACTERS:
-            raise InputError(
-                "The table has more rows or longer cells than a sheet holds. Use .csv."
-            )
-        numeric &= {name for name in frame.select_dtypes("str") if _are_numbers(frame[name])}
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("predictions")
-
-    def cell(value: Any) -> Any:
-        if pd.api.types.is_scalar(value) and pd.isna(value):
-            return None
-        is_long = isinstance(value, Integral) and abs(int(value)) >= 10**_SHEET_DIGITS
-        is_typed = isinstance(value, Number | np.bool_ | date | time)
-        if is_typed and not (is_long or getattr(value, "tzinfo", None)):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
-        text.data_type = "s"
-        return text
-
-    sheet.append([cell(name) for name in spool.columns])
-    for frame in spool:
-        for name in numeric:
-            frame[name] = pd.to_numeric(frame[name].mask(frame[name] == ""))
-        for row in frame.itertuples(index=False):
-            sheet.append([cell(value) for value in row])
-    book.save(path)
-
-
-def _are_numbers(cells: pd.Series) -> bool:
-    """Whether a sheet can hold the texts as numbers, and lose nothing. 007 and 12E3 are codes."""
-    is_plain = cells.str.fullmatch(r"(?:-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?)?")
-    return bool((is_plain & ~cells.str.match(f"-?[0-9]{{{_SHEET_DIGITS + 1}}}")).all())
+    write_workbook(spool, list(spool.columns), path)

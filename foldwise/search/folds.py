@@ -18,6 +18,8 @@ from foldwise.splitting.split import Split
 from foldwise.workers.work import Call, Executor
 
 FINAL = -1  # the fold that fits on all training rows and scores the test rows
+# Final fits go first, the cheap ahead, so that they are recorded while the workers go on.
+_FINAL_FIRST = 20
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,6 +74,8 @@ class Folds:
         )
         # The dear go first; but under a budget, one algorithm finishes before the next begins.
         priority = position_of(algorithm) if self.budget else -algorithm.cost
+        if fold == FINAL and not self.budget:
+            priority = algorithm.cost - _FINAL_FIRST
         return Call(label, function, shared, (algorithm, *arguments), priority)
 
     def model(self, fits: Sequence[tuple[Algorithm, Any]], finish: Finish | None = None) -> Model:
