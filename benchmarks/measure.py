@@ -1,6 +1,7 @@
 """Runs a command in a fresh folder, and measures its time and memory."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -39,7 +40,10 @@ def _memory(root: psutil.Process) -> int:
     return total
 
 
-def measure(*command: object, folder: str | None = None, code: int = 0) -> Measured:
+def measure(
+    *command: object, folder: str | None = None, code: int = 0, limit: float = math.inf
+) -> Measured:
+    """A command that reaches the `limit` of seconds is stopped there."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryDirectory() as fresh, tempfile.TemporaryFile("w+") as out:
         started = time.perf_counter()
@@ -58,6 +62,10 @@ def measure(*command: object, folder: str | None = None, code: int = 0) -> Measu
                 process.wait(timeout=1)
             except subprocess.TimeoutExpired:
                 peak = max(peak, _memory(psutil.Process(process.pid)))
+                if time.perf_counter() - started > limit:
+                    process.kill()
+                    process.wait()
+                    return Measured(limit, peak / 1e9, "")
         seconds = time.perf_counter() - started
         if process.returncode != code:
             sys.exit(f"{command} ended with {process.returncode}:\n{log.read_text()}")

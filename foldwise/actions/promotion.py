@@ -70,7 +70,14 @@ def version_of_algorithm(store: Store, job_name: str, name: str) -> Version:
     if not schema.labels:
         model = with_spread(model, honest, split and split.data.values, rows, forward=False)
     served = Served(
-        model, parts, packages_of(store, model_id), metric, bool(refitted), rows, honest
+        model,
+        parts,
+        packages_of(store, model_id),
+        metric,
+        bool(refitted),
+        rows,
+        honest,
+        honest[folds >= 0],
     )
     run = Run(store, store.client.get_run(winner.card.run_id))
     span = interval(metric, honest[folds < 0], 0, honest[folds >= 0]) if line["test"] else None

@@ -19,6 +19,7 @@ from foldwise.predictor.predictions import Predictions
 from foldwise.result import format_score
 from foldwise.scoring import statistics
 from foldwise.scoring.intervals import Scored
+from foldwise.scoring.metrics import Metric
 from foldwise.splitting.split import Split
 
 _FEWEST_ROWS = 20
@@ -103,7 +104,7 @@ def _contest(
     rival = recipe_predictions(outcome.folds, champion, served.metric)
     if rival is None:
         return None if case.columns_changed else direct
-    contest = _compared(served, np.arange(len(rival.values)), rival, outcome.split.seed)
+    contest = _compared(served.metric, served.folded, rival, outcome.split.seed)
     return contest and replace(contest, by_recipe=True)
 
 
@@ -117,17 +118,14 @@ def _against_answers(split: Split, served: Served, answers: Answers) -> Contest 
         or shared.sum() < _FEWEST_ROWS
     ):
         return None
-    return _compared(served, positions, answers.predicted[shared], split.seed)
+    return _compared(served.metric, served.honest[positions], answers.predicted[shared], split.seed)
 
 
-def _compared(
-    served: Served, positions: np.ndarray, rival: Predictions, seed: int
-) -> Contest | None:
-    """The challenger's honest answers at those positions, against the rival's."""
-    step = (len(positions) - 1) // _MOST_ROWS + 1
-    rows = served.honest[positions[::step]]
+def _compared(metric: Metric, honest: Scored, rival: Predictions, seed: int) -> Contest | None:
+    """The challenger's honest answers against the rival's for the same rows."""
+    step = (len(honest.y) - 1) // _MOST_ROWS + 1
+    rows = honest[::step]
     pair = (rows.predicted, rival[::step])
-    metric = served.metric
     new, old = (metric(rows.y, predicted) for predicted in pair)
     if not np.isfinite([new, old]).all():
         return None

@@ -43,8 +43,9 @@ class Served:
     packages: Sequence[str]
     metric: Metric
     is_refitted: bool
-    rows: np.ndarray  # the positions in the data of `honest`'s rows: the folds', then the test's
-    honest: Scored  # each row's answer by a fit that didn't see it
+    rows: np.ndarray  # the positions in the data of `honest`'s rows
+    honest: Scored  # each row's answer by a fit that didn't see it: the folds', then the test's
+    folded: Scored  # the folds' alone. Where they fit on a sample, `honest` lacks them.
 
     def __repr__(self) -> str:
         return f"<{', '.join(self.weights)}, fitted on {self.fitted_rows:,} rows>"
@@ -94,7 +95,7 @@ def serve(folds: Folds, entry: Entry, metric: Metric) -> Served:
     if not split.data.labels:
         model = with_spread(model, honest, split.data.values, rows, split.forward)
     parts = parts_of([weight for weight, _ in entry.members], members)
-    return Served(model, parts, entry.packages, metric, bool(refitted), rows, honest)
+    return Served(model, parts, entry.packages, metric, bool(refitted), rows, honest, folded)
 
 
 def parts_of(weights: Sequence[float], members: Sequence[Entry]) -> tuple[Part, ...]:

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from nights import Nights
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
@@ -138,11 +139,16 @@ def test_on_a_large_table_a_slow_algorithm_gets_all_rows_only_by_beating_lightgb
     assert entry_of(outcome, "gradient_boosting").reason == "trained on a sample of 500 rows"
 
 
-def test_where_folds_fit_on_a_sample_only_test_rows_speak_for_the_model(monkeypatch):
+def test_where_folds_fit_on_a_sample_only_test_rows_speak_for_the_model(monkeypatch, tmp_path):
     for name, rows in (("MOST_VALIDATED", 500), ("MOST_FITTED", 200), ("AMPLE_TEST", 100)):
         monkeypatch.setattr(f"foldwise.splitting.split._{name}", rows)
     model = served(amounts(1000), algorithms=["ridge"])
     assert (model.fitted_rows, len(model.honest.y)) == (1000, 200)
+    job = Nights(tmp_path, {"target": "y", "algorithms": ["linear_regression"]})
+    job.retrain(amounts(1000))
+    by_recipe = job.retrain(amounts(1000), use=["x2"])
+    assert by_recipe.champion_score == pytest.approx(by_recipe.challenger_score)
+    assert job.retrain(amounts(1000, seed=1), use=["x2"]).rows == 200
     split = audited(amounts(1000))
     assert {len(fitted) for fitted, _ in split.folds} == {200} and len(split.train) == 800
     assert not audited(amounts(1000), test_size=0).has_small_folds
