@@ -39,8 +39,8 @@ def announce(parts: Split, metric: Metric, algorithms: Sequence[Algorithm]) -> N
         kind = f"classification into {len(data.labels)} classes ({quoted(data.labels, most=5)})"
     better = "higher" if metric.sign > 0 else "lower"
     roles = roles_text(data.roles)
-    progress.info(f"The task is {kind}, judged by {metric.name}, where {better} is better.")
-    progress.info(f"Columns:\n{roles}")
+    judge = f"{metric.name}, where {better} is better"
+    progress.info(f"The task is {kind}, judged by {judge}. Columns:\n{roles}")
     progress.info(
         f"Training on {counted(len(parts.train), 'row')} in {len(parts.folds)} folds; "
         f"testing on {parts.held_out:,}."
