@@ -1,7 +1,6 @@
 """Runs a command in a fresh folder, and measures its time and memory."""
 
 import json
-import math
 import os
 import subprocess
 import sys
@@ -40,10 +39,7 @@ def _memory(root: psutil.Process) -> int:
     return total
 
 
-def measure(
-    *command: object, folder: str | None = None, code: int = 0, limit: float = math.inf
-) -> Measured:
-    """A command that reaches the `limit` of seconds is stopped there."""
+def measure(*command: object, folder: str | None = None, code: int = 0) -> Measured:
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryDirectory() as fresh, tempfile.TemporaryFile("w+") as out:
         started = time.perf_counter()
@@ -62,10 +58,6 @@ def measure(
                 process.wait(timeout=1)
             except subprocess.TimeoutExpired:
                 peak = max(peak, _memory(psutil.Process(process.pid)))
-                if time.perf_counter() - started > limit:
-                    process.kill()
-                    process.wait()
-                    return Measured(limit, peak / 1e9, "")
         seconds = time.perf_counter() - started
         if process.returncode != code:
             sys.exit(f"{command} ended with {process.returncode}:\n{log.read_text()}")

@@ -13,7 +13,6 @@ from statistics import geometric_mean
 from measure import FOLDWISE, measure, print_heading, print_row
 
 PEER = Path(__file__).resolve().parent / "accuracy" / "peer.py"
-LONGEST = 120  # seconds, after which AutoGluon is stopped. That can only understate our lead.
 LARGER_ROWS = 5000  # from here, AutoGluon's default is timed too
 
 
@@ -27,8 +26,7 @@ def ours(split: Path, target: str, task: str) -> float:
 
 def theirs(python: str, folder: Path, name: str, mode: str) -> float:
     words = ("--tables", name, "--splits", 0, "--mode", mode, "--cpus", os.cpu_count())
-    run = measure(python, PEER, folder, "--out", "errors.csv", *words, limit=LONGEST)
-    return min(run.seconds, LONGEST)
+    return measure(python, PEER, folder, "--out", "errors.csv", *words).seconds
 
 
 def main(splits: str, python: str) -> None:

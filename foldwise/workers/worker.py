@@ -32,7 +32,7 @@ def _listen(calls: IO[bytes], inbox: queue.SimpleQueue[bytes]) -> None:
 def _work(calls: IO[bytes], results: IO[bytes]) -> None:
     import joblib
 
-    @lru_cache(maxsize=16)
+    @lru_cache(maxsize=4)  # two folds; a mapped file holds its memory
     def shared(path: str) -> Any:
         return joblib.load(path, mmap_mode="c")
 
