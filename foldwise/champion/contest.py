@@ -129,7 +129,7 @@ def _compared(metric: Metric, honest: Scored, rival: Predictions, seed: int) -> 
     new, old = (metric(rows.y, predicted) for predicted in pair)
     if not np.isfinite([new, old]).all():
         return None
-    new_error, old_error = (1 - score if metric.sign > 0 else score for score in (new, old))
+    new_error, old_error = metric.error(new), metric.error(old)
     return Contest(
         metric.name,
         len(rows.y),

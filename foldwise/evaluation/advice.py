@@ -24,15 +24,11 @@ def advice(entry: Entry, curve: Curve | None, parts: BiasVariance | None) -> str
     return " ".join(sentences)
 
 
-def _error(metric: Metric, score: float) -> float:
-    return 1 - score if metric.sign > 0 else score
-
-
 def _on_the_fit(entry: Entry, parts: BiasVariance | None) -> str:
     assert entry.evaluated
     metric = entry.tuning.metric
-    training = _error(metric, entry.evaluated.train.get(metric.name, np.nan))
-    has_gap = training < _WIDE_GAP * _error(metric, entry.cv[metric.name])
+    training = metric.error(entry.evaluated.train.get(metric.name, np.nan))
+    has_gap = training < _WIDE_GAP * metric.error(entry.cv[metric.name])
     varies = parts.variance > _HIGH_VARIANCE * parts.bias if parts else has_gap
     if has_gap and varies:
         return f"{entry.name} overfits: it follows its training rows too closely."
@@ -44,7 +40,7 @@ def _on_the_fit(entry: Entry, parts: BiasVariance | None) -> str:
 
 
 def _on_more_rows(metric: Metric, curve: Curve) -> str:
-    before, after = (_error(metric, score) for score in curve.validation[-2:])
+    before, after = (metric.error(score) for score in curve.validation[-2:])
     gain = before - after
     doubt = _STANDARD_ERRORS * curve.last_step_error
     step = f"from {curve.rows[-2]:,} to {curve.rows[-1]:,} rows"

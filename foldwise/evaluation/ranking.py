@@ -119,7 +119,7 @@ def _tie_margin(split: Split, scored: list[Entry], baseline: Entry, has_signal: 
     lead = abs(best - baseline.cv[metric.name])
     limits = [margin, _TIE_SHARE * lead] if has_signal else [margin]
     if not split.data.labels:
-        limits.append(_TIE_SHARE * (1 - best if metric.sign > 0 else best))
+        limits.append(_TIE_SHARE * metric.error(best))
     return min(limits)
 
 

@@ -64,6 +64,10 @@ class Metric:
     def is_of_positive(self) -> bool:
         return self.name in _OF_POSITIVE
 
+    def error(self, score: float) -> float:
+        """How far the score is from a perfect one."""
+        return 1 - score if self.sign > 0 else score
+
     def named(self, name: str) -> Self:
         """Another metric, for the same class and costs."""
         return replace(self, name=name, stands_for=None)

@@ -145,7 +145,7 @@ def _yardstick(
 
 
 def _error(standing: Standing, metric: Metric) -> float:
-    return 1 - standing.score if metric.sign > 0 else -standing.score
+    return metric.error(metric.sign * standing.score)
 
 
 def _fit_of(entrant: Entrant, position: int) -> str:
