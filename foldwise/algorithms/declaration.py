@@ -98,6 +98,7 @@ class Algorithm:
     most_rows: Callable[[Problem], int] | None = None  # with more, it trains on a sample
     skip: Callable[[Problem], str | None] | None = None  # why it doesn't suit the table
     missing: Callable[[], str | None] | None = None  # why its library doesn't load
+    takes_threads: Callable[[Setting], bool] | None = None  # n_jobs then changes only the time
     packages: tuple[str, ...] = ()  # the installed packages that its models need
 
     # Its settings.

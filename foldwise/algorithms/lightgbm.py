@@ -61,6 +61,7 @@ def _booster(setting: Setting, problem: Problem) -> Any:
         n_jobs=1,
         # Left to itself, LightGBM times two methods, and results vary with the one that it picks.
         force_col_wise=True,
+        deterministic=True,
         verbose=-1,
     )
     if problem.is_wide:
@@ -71,6 +72,11 @@ def _booster(setting: Setting, problem: Problem) -> Any:
 def _build(setting: Setting, problem: Problem) -> Any:
     model = _booster(setting, problem)
     return Detrended(model) if setting.get("trend") and not problem.n_classes else model
+
+
+def _takes_threads(setting: Setting) -> bool:
+    """Linear leaves are summed thread by thread, and `Detrended` would keep the number."""
+    return not (setting.get("linear_tree") or setting.get("trend"))
 
 
 def _grid(problem: Problem) -> Grid:
@@ -153,6 +159,7 @@ LIGHTGBM = Algorithm(
     view="dense",
     most_rows=rows_by_classes,
     missing=_missing,
+    takes_threads=_takes_threads,
     packages=("lightgbm",),
     extra_keys=_EXTRA_KEYS,
     complexity="n_estimators",

@@ -11,7 +11,7 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from foldwise.algorithms.declaration import Algorithm, Grid, Problem, Setting
 from foldwise.algorithms.linear_classifiers import rows_by_classes
-from foldwise.predictor.predictions import Predictions, in_chunks, predictions_of
+from foldwise.predictor.predictions import Predictions, class_scores, in_chunks, predictions_of
 
 _MOST_KERNEL_ROWS = 6000  # a kernel matrix of 288 MB
 _MOST_STEPS = 200_000
@@ -61,6 +61,27 @@ def _gamma(model: Any, X: Any) -> float:
     return float(1 / X.shape[1] if model.gamma == "auto" else model.gamma)
 
 
+def _from_duels(model: Any, similar: np.ndarray, n_classes: int) -> Predictions:
+    """scikit-learn's scores: a vote for each duel won, and the margins to break ties.
+
+    Its own loop over every pair of classes takes ten times longer.
+    """
+    count = len(model.classes_)
+    if count == 2:
+        return predictions_of(model, similar, n_classes)
+    margins = model.set_params(decision_function_shape="ovo").decision_function(similar)
+    votes = np.zeros((len(margins), count))
+    sums = np.zeros_like(votes)
+    # Each class in turn, against all later ones.
+    duels = np.split(margins, np.cumsum(np.arange(count - 1, 1, -1)), axis=1)
+    for first, own in enumerate(duels):
+        votes[:, first] += (own >= 0).sum(axis=1)
+        votes[:, first + 1 :] += own < 0
+        sums[:, first] += own.sum(axis=1)
+        sums[:, first + 1 :] -= own
+    return class_scores(votes + sums / (3 * (np.abs(sums) + 1)), model.classes_, n_classes)
+
+
 def _one_kernel(
     algorithm: Algorithm, path: Sequence[Setting], problem: Problem, X: Any, y: Any, held_out: Any
 ) -> Iterable[Predictions]:
@@ -79,7 +100,8 @@ def _one_kernel(
 
     def predict(rows: Any) -> Iterable[Predictions]:
         similar = kernel(rows.astype("float64"), X)
-        return (predictions_of(model, similar, problem.n_classes) for model in models)
+        answer = _from_duels if problem.has_many_classes else predictions_of
+        return (answer(model, similar, problem.n_classes) for model in models)
 
     return in_chunks(predict, held_out, size=500)
 

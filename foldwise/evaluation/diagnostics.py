@@ -11,11 +11,7 @@ from foldwise.evaluation.entries import Entry
 from foldwise.predictor.model import quietly
 from foldwise.predictor.predictions import Predictions, predictions_of
 from foldwise.scoring.statistics import jackknife, jackknife_error
-from foldwise.search.fitting import (
-    estimator_for,
-    inputs_of,
-    sample_rows,
-)
+from foldwise.search.fitting import checked_once, estimator_for, inputs_of, sample_rows
 from foldwise.search.folds import Folds
 from foldwise.search.matrices import Block, Extras, take_rows
 from foldwise.workers.work import Call, Failure
@@ -23,10 +19,12 @@ from foldwise.workers.work import Call, Failure
 _SCORED_ROWS = 1000
 _CURVE_ROWS = 3000
 _CURVE_SIZES = 4
+_DEAR_CURVE_SIZES = 3
 _FEWEST_CURVE_FOLDS = 3
 _BLOCKS = 20  # of rows, for the jackknife
 _BOOTSTRAP_ROWS = 1000
 _BOOTSTRAPS = 6
+_DEAR_BOOTSTRAPS = 4
 _OWN_ROWS = 400
 _FORESTS = ("random_forest", "extra_trees")
 _FOREST_TREES = 30  # enough for the shape of a curve
@@ -79,8 +77,9 @@ def _refit(
         shown = rows[: _OWN_ROWS if draw is None else 1]
         parts = (take_rows(X, shown), held_out[:_SCORED_ROWS])
         try:
-            model = estimator_for(algorithm, setting, problem).fit(take_rows(X, rows), y[rows])
-            own, other = (predictions_of(model, part, problem.n_classes) for part in parts)
+            with checked_once(algorithm, [setting], problem):
+                model = estimator_for(algorithm, setting, problem).fit(take_rows(X, rows), y[rows])
+                own, other = (predictions_of(model, part, problem.n_classes) for part in parts)
         except Exception as error:
             return Failure(one_line(error))
     return y[shown], own, other
@@ -111,6 +110,11 @@ def _is_slow(entry: Entry) -> bool:
     return "n_estimators" in entry.setting or entry.name == "gradient_boosting"
 
 
+def _is_dear(problem: Problem) -> bool:
+    """With that many columns or classes, any fit takes long, however few its rows."""
+    return problem.is_wide or problem.has_many_classes
+
+
 def _full_size(folds: Folds, entry: Entry, chosen: list[int]) -> int:
     rows = min(len(folds.split.folds[fold][0]) for fold in chosen)
     return min(rows, entry.algorithm.rows_allowed(folds.problem) or rows)
@@ -126,7 +130,8 @@ def learning_curve(folds: Folds, entry: Entry) -> Curve:
     is_known = not folds.split.forward and (entry.name not in _FORESTS or full > _CURVE_ROWS)
     top = min(full // 2 if is_known else full, _CURVE_ROWS)
     smallest = min(top // 2, max(top // 8, 4 * folds.problem.n_classes, 8))
-    sizes = np.unique(np.geomspace(smallest, top, _CURVE_SIZES).round().astype(int)).tolist()
+    count = _DEAR_CURVE_SIZES if _is_dear(folds.problem) else _CURVE_SIZES
+    sizes = np.unique(np.geomspace(smallest, top, count).round().astype(int)).tolist()
     calls = [_refit_call(folds, entry, fold, size, None) for size in sizes for fold in chosen]
     results = folds.workers.run(calls, folds.deadline(_GRACE_SECONDS))
     train = {}
@@ -155,9 +160,10 @@ def learning_curve(folds: Folds, entry: Entry) -> Curve:
 def bias_variance(folds: Folds, entry: Entry) -> BiasVariance:
     chosen = _last_folds(folds, 300, 1, 1 if _is_slow(entry) else 20)
     size = min(_full_size(folds, entry, chosen), _BOOTSTRAP_ROWS)
+    draws = _DEAR_BOOTSTRAPS if _is_dear(folds.problem) else _BOOTSTRAPS
     parts = []
     for fold in chosen:
-        calls = [_refit_call(folds, entry, fold, size, draw) for draw in range(_BOOTSTRAPS)]
+        calls = [_refit_call(folds, entry, fold, size, draw) for draw in range(draws)]
         guesses = np.array([fit[2].values for fit in _results(folds, calls)])
         y = _truth(folds, [fold])
         if folds.data.labels:
@@ -168,4 +174,4 @@ def bias_variance(folds: Folds, entry: Entry) -> BiasVariance:
             # The mean of a few fits still varies, and that part isn't bias.
             parts.append([(guesses.mean(axis=0) - y) ** 2 - variance / len(guesses), variance])
     bias, variance = np.hstack(parts).mean(axis=1)
-    return BiasVariance(max(float(bias), 0.0), float(variance), size, _BOOTSTRAPS)
+    return BiasVariance(max(float(bias), 0.0), float(variance), size, draws)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from foldwise.algorithms.declaration import Algorithm, Setting
+from foldwise.algorithms.declaration import LARGE_TABLE, Algorithm, Setting
 from foldwise.evaluation.details import details_of
 from foldwise.predictor.model import Model
 from foldwise.search.fitting import Evaluated, Fitted, evaluate_model, fit_model
@@ -89,7 +89,7 @@ def train(folds: Folds, tuning: Tuning) -> Entry:
     """Fits the best setting on all training rows."""
     if tuning.failure:
         return _without_model(tuning, tuning.failure)
-    fitted = _run(folds, tuning, fit_model, tuning.setting, folds.problem)
+    fitted = _run(folds, tuning, fit_model, tuning.setting, folds.problem, _threads(folds, tuning))
     if isinstance(fitted, Failure):
         return _without_model(tuning, fitted)
     reason = None
@@ -97,6 +97,17 @@ def train(folds: Folds, tuning: Tuning) -> Entry:
         reason = f"trained on a sample of {fitted.rows:,} rows"
     model = folds.model([(tuning.algorithm, fitted.estimator)])
     return Entry(tuning, "ok", reason, fitted=fitted, model=model)
+
+
+def _threads(folds: Folds, tuning: Tuning) -> int:
+    """On a large table, the other cores would stand idle while one long fit ends."""
+    takes_threads = tuning.algorithm.takes_threads
+    is_worth_it = folds.problem.rows > LARGE_TABLE
+    return (
+        folds.workers.threads
+        if is_worth_it and takes_threads and takes_threads(tuning.setting)
+        else 1
+    )
 
 
 def evaluate(folds: Folds, entry: Entry) -> Entry:

@@ -10,12 +10,13 @@ import pandas as pd
 from foldwise.errors import InputError, counted
 from foldwise.io.delimited import too_many_cells
 from foldwise.io.header import TOP_ROWS, Evidence, find_header, sample_of, weigh
-from foldwise.io.table import Table, lines_of, unique_names
+from foldwise.io.table import SPACE, Table, lines_of, unique_names
 from foldwise.notes import Note, info, warning
 
-_TOTAL = r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|合\s*计|总\s*计|小\s*计|合計)[:：]?\s*"
+_TOTAL_WORDS = f"(grand |sub-?)?totals?|sum|summe|gesamt|[合总小]{SPACE}*计|合計"
+_TOTAL = f"(?i){SPACE}*({_TOTAL_WORDS})[:：]?{SPACE}*"
 _FOOTNOTE = re.compile(r"(?i)[#*]\s|(source|notes?|注|备注|说明|.{0,2}来源)\s*[:：]")
-_RULE = r"\s*(?:[-=_:+|]{3,})?\s*"
+_RULE = f"{SPACE}*(?:[-=_:+|]{{3,}})?{SPACE}*"
 
 
 def lay_out(

@@ -13,6 +13,9 @@ from foldwise.job import ReadOptions
 from foldwise.notes import Note
 from foldwise.predictor.columns import in_seconds, name_key
 
+# Python's \s, spelt out: pandas would match that ten times slower, or only in ASCII.
+SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+
 
 @dataclass(frozen=True)
 class Table:

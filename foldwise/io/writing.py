@@ -16,9 +16,13 @@ import pyarrow
 import pyarrow.compute
 
 from foldwise.errors import InputError, RunError, one_line, suggestion
+from foldwise.io.table import SPACE
 from foldwise.workspace import replacing
 
 FORMATS = (".csv", ".xlsx", ".parquet")
+_FORMULA = f"{SPACE}*[-=+@＝＋－＠]|[\t\r]"
+_SIGNED_NUMBER = r"[-+][$€£¥]?[0-9][0-9., ]*(?:[eE][-+]?[0-9]+)? ?[%$€£¥]?|[-+]\.[0-9]+"
+_HARMLESS = f"{SPACE}*(?:[-+=@]+|{_SIGNED_NUMBER}){SPACE}*"
 
 
 class Spool:
@@ -68,13 +72,11 @@ def _guarded(cells: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(cells):
         return cells
     texts = cells.astype("str")
-    risky = texts.str.match(r"\s*[-=+@＝＋－＠]|[\t\r]")
+    risky = texts.str.match(_FORMULA)
     if not risky.any():
         return texts
-    risky &= ~texts.str.fullmatch(
-        r"\s*(?:[-+=@]+|[-+][$€£¥]?[0-9][0-9., ]*(?:[eE][-+]?[0-9]+)? ?[%$€£¥]?|[-+]\.[0-9]+)\s*"
-    )
-    return texts.mask(risky, "'" + texts)
+    risky &= ~texts.str.fullmatch(_HARMLESS)
+    return texts.mask(risky, "'" + texts) if risky.any() else texts
 
 
 def _csv_cells(cells: pd.Series) -> pyarrow.Array:

@@ -124,6 +124,7 @@ def plain_numbers(cells: pd.Series) -> np.ndarray | None:
     texts = pyarrow.array(cells, from_pandas=True)
     try:
         texts = pyarrow.compute.if_else(pyarrow.compute.equal(texts, ""), None, texts)
+        texts[:_FEW_CELLS].cast(pyarrow.float64())  # Arrow takes long to refuse a long column
         numbers = texts.cast(pyarrow.float64())
     except pyarrow.ArrowException:
         return None

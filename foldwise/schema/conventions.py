@@ -10,9 +10,9 @@ import pandas as pd
 
 from foldwise.errors import InputError
 from foldwise.job import ReadOptions
-from foldwise.predictor.columns import Column
+from foldwise.predictor.columns import Column, plain_numbers
 from foldwise.predictor.dates import OPEN_ORDER
-from foldwise.predictor.numbers import PLAIN, WRITTEN
+from foldwise.predictor.numbers import WRITTEN
 
 _MANY_ROWS = 20
 _ODD_SHARE = 0.005
@@ -58,8 +58,6 @@ def decimal_clues(texts: pd.Series, counts: pd.Series) -> Clues:
     cells = texts[texts.str.contains("[.,]")]
     if cells.empty:
         return Clues()
-    if cells.str.fullmatch(PLAIN).all():
-        return _plain_clues(cells)
     is_list = _could_be_lists(cells)
     cells = cells[cells.str.fullmatch(WRITTEN.pattern)]
     # Dates and versions have two marks without three digits between them.
@@ -76,9 +74,9 @@ def decimal_clues(texts: pd.Series, counts: pd.Series) -> Clues:
     )
 
 
-def _plain_clues(cells: pd.Series) -> Clues:
-    """The same for cells such as 1.25, which fill most of a wide table. It is far quicker."""
-    texts = cells.tolist()
+def plain_clues(cells: pd.Series) -> Clues:
+    """The same for plain numbers, which fill most of a wide table. It is far quicker."""
+    texts = cells[cells.str.contains(".", regex=False)].tolist()
     proof = next(filter(_POINT.search, texts), None)
     unproven = (text for text in texts if not _POINT.search(text))
     open_cell = next(filter(_THOUSANDS.search, unproven), None)
@@ -139,9 +137,14 @@ class Conventions:
         origin: str,
         separator: str | None,
     ) -> Self:
-        written = {name: cells for name, cells in texts.items() if len(cells) > 1}
-        decimals = {name: decimal_clues(cells, counts[name]) for name, cells in written.items()}
-        orders = {name: order_clues(cells) for name, cells in written.items()}
+        decimals = {}
+        orders = {}
+        for name, cells in texts.items():
+            if plain_numbers(cells) is not None:
+                decimals[name] = plain_clues(cells)
+            else:
+                decimals[name] = decimal_clues(cells, counts[name])
+                orders[name] = order_clues(cells)
         if separator != ";":
             # Where commas separate things, one cell with a comma is a slip.
             decimals = {

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -60,6 +61,11 @@ class Cells:
         codes, texts = distinct_cells(looked_at, missing, keeps_na)
         return cls(raw, codes, pd.Series(texts, dtype="str"), looked_at is not raw)
 
+    @cached_property
+    def is_filled(self) -> np.ndarray:
+        """For each text."""
+        return np.asarray(self.texts != "")
+
     def parse(self, column: Column) -> np.ndarray | pd.Categorical:
         if holds_numbers(self.raw) or self.is_sampled:
             return parse_column(self.raw, column)
@@ -71,12 +77,12 @@ class Cells:
 
     def sample(self) -> pd.Series:
         """Filled cells, each as often as it occurs, chosen without regard to row order."""
-        counts = np.bincount(self.codes, minlength=len(self.texts)) * (self.texts != "").to_numpy()
-        order = self.texts.argsort().to_numpy()
+        counts = np.bincount(self.codes, minlength=len(self.texts)) * self.is_filled
+        order = self.texts.array.argsort()
         total = counts.sum()
         picks = np.linspace(0, total - 1, min(total, _SAMPLE), dtype=int)
         chosen = order[np.searchsorted(counts[order].cumsum(), picks, side="right")]
-        return self.texts.iloc[chosen].reset_index(drop=True)
+        return pd.Series(self.texts.array.take(chosen))
 
     def unread(self, values: np.ndarray | pd.Categorical) -> np.ndarray:
         """Which rows hold something that could not be read as a number or date."""
@@ -86,11 +92,11 @@ class Cells:
             return np.asarray(np.isinf(self.raw.to_numpy(dtype="float64", na_value=np.nan)))
         if self.is_sampled:
             return np.asarray(np.isnan(values) & (self.raw.fillna("") != "").to_numpy())
-        return np.asarray(np.isnan(values) & (self.texts != "").to_numpy()[self.codes])
+        return np.asarray(np.isnan(values) & self.is_filled[self.codes])
 
     def stray_note(self, column: Column, values: np.ndarray | pd.Categorical) -> list[Note]:
-        strays = self.raw[self.unread(values)]
-        return [stray_note(column, strays, len(strays))] if len(strays) else []
+        unread = self.unread(values)
+        return [stray_note(column, self.raw[unread], int(unread.sum()))] if unread.any() else []
 
 
 def stray_note(column: Column, first: pd.Series, count: int) -> Note:
@@ -214,9 +220,9 @@ def is_text(cells: Cells, sample: pd.Series) -> bool:
     words = sample.str.count(rf"[{UNSPACED}]{{1,2}}|[^ {UNSPACED}]+")
     if (words > 1).mean() < 0.5:
         return False
-    filled = cells.texts[cells.texts != ""]
+    filled = cells.texts[cells.is_filled]
     distinct = filled.str.lower().nunique()
-    rows_each = (cells.texts != "").to_numpy()[cells.codes].sum() / distinct
+    rows_each = cells.is_filled[cells.codes].sum() / distinct
     if distinct <= MOST_LEVELS and (rows_each >= 2 or words.mean() < 3):
         return False
     if rows_each >= 20 and words.mean() < 5:

@@ -1,7 +1,8 @@
 """What workers do: score a path of settings on a fold, fit a model, predict with it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,14 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from foldwise.algorithms.declaration import LOG_TARGET, Algorithm, Problem, Setting, without
+from foldwise.algorithms.declaration import (
+    LOG_TARGET,
+    Algorithm,
+    Problem,
+    Setting,
+    last_step,
+    without,
+)
 from foldwise.errors import one_line
 from foldwise.predictor.model import quietly
 from foldwise.predictor.predictions import Predictions, class_scores, predictions_of
@@ -95,6 +103,18 @@ def _checked(predicted: Predictions) -> Predictions:
     return predicted
 
 
+@contextmanager
+def checked_once(
+    algorithm: Algorithm, settings: Sequence[Setting], problem: Problem
+) -> Iterator[None]:
+    """Checks the settings now, so that an ensemble needn't check them again for every tree."""
+    for setting in settings:
+        algorithm.check(without(setting, LOG_TARGET), problem)
+    is_checked = not algorithm.is_own
+    with config_context(assume_finite=is_checked, skip_parameter_validation=is_checked):
+        yield
+
+
 def _sweep(
     algorithm: Algorithm,
     path: Sequence[Setting],
@@ -111,10 +131,7 @@ def _sweep(
         return [certain] * len(path)
     steps = _target_steps(algorithm, path[0], problem)
     path = [without(setting, LOG_TARGET) for setting in path]
-    for setting in path:
-        algorithm.check(setting, problem)
-    is_checked = not algorithm.is_own
-    with config_context(assume_finite=is_checked, skip_parameter_validation=is_checked):
+    with checked_once(algorithm, path, problem):
         if steps:
             y = steps.fit_transform(y[:, None])[:, 0]
         if algorithm.pilot and truth is not None:
@@ -167,15 +184,24 @@ def score_path(
 
 
 def fit_model(
-    block: Block, extras: Extras | None, algorithm: Algorithm, setting: Setting, problem: Problem
+    block: Block,
+    extras: Extras | None,
+    algorithm: Algorithm,
+    setting: Setting,
+    problem: Problem,
+    threads: int,
 ) -> Fitted | Failure:
+    if threads > 1:
+        setting = setting | {"n_jobs": threads}
     try:
-        with quietly():
+        with quietly(), checked_once(algorithm, [setting], problem):
             X, y, _, problem = inputs_of(block, extras, algorithm, problem)
             started = time.perf_counter()
             estimator = estimator_for(algorithm, setting, problem).fit(X, y)
     except Exception as error:
         return Failure(one_line(error))
+    if threads > 1:
+        last_step(estimator).set_params(n_jobs=1)  # it may predict on a smaller machine
     return Fitted(estimator, len(y), time.perf_counter() - started)
 
 

@@ -16,6 +16,7 @@ from foldwise.splitting.strength import (
     FEWEST_ROWS,
     NEAR_COPY,
     Strength,
+    are_filled,
     rank_correlation,
     skill,
     strength_of,
@@ -97,7 +98,7 @@ def _purity(codes: np.ndarray, target: np.ndarray) -> float:
 def _one_to_one(cells: pd.Series, target: np.ndarray) -> bool:
     """Whether repeated levels match the target's, apart from blanks and the odd slip."""
     codes = pd.factorize(cells, use_na_sentinel=False)[0]
-    filled = _filled(cells)
+    filled = are_filled(cells)
     if filled.mean() >= 0.5 and len(np.unique(codes[filled])) > 1:
         codes = codes[filled]
         target = target[filled]
@@ -108,13 +109,9 @@ def _one_to_one(cells: pd.Series, target: np.ndarray) -> bool:
     return bool(min(_purity(codes, target), _purity(target, codes)) >= floor)
 
 
-def _filled(cells: pd.Series) -> np.ndarray:
-    return np.asarray(cells.notna() & (cells != ""))
-
-
 def _is_blank_for_one_class(cells: pd.Series, y: np.ndarray) -> bool:
     """As a reason for leaving is, which only those who left have."""
-    filled = _filled(cells)
+    filled = are_filled(cells)
     is_telling = len(y) >= FEWEST_ROWS and 0 < filled.sum() < len(y)
     return bool(is_telling and _one_to_one(pd.Series(filled), y))
 

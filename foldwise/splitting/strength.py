@@ -25,9 +25,14 @@ class Strength:
     by: str = ""  # what in the column does it, where that isn't plain
 
 
+def are_filled(cells: pd.Series) -> np.ndarray:
+    """Of a parsed column, whose blanks are NaN or the empty level."""
+    return np.asarray(~np.isnan(cells.to_numpy()) if cells.dtype == "float64" else cells != "")
+
+
 def strength_of(name: str, cells: pd.Series, role: str, y: np.ndarray, classes: bool) -> Strength:
     """The best of the simple rules that one column allows."""
-    blank = (cells.isna() | (cells == "")).to_numpy()
+    blank = ~are_filled(cells)
     found = [Strength(name, 0.0)]
     if blank.any():
         found.append(Strength(name, skill(blank.astype(int), y, classes), "whether it is blank"))

@@ -4,6 +4,8 @@
 magnitudes other than zero.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,8 @@ from foldwise.predictor.columns import Column, plain_numbers
 from foldwise.predictor.dates import SECONDS_A_DAY
 from foldwise.predictor.numbers import parse_numbers
 from foldwise.schema.typed import TypedTable
+
+_TYPES = {own: pd.CategoricalDtype([own, "text"]) for own in ("number", "date")}
 
 
 def type_view(name: str) -> str:
@@ -22,14 +26,14 @@ def size_view(name: str) -> str:
 
 
 def frame_of(typed: TypedTable, columns: tuple[Column, ...]) -> pd.DataFrame:
-    views: dict[str, pd.Series] = {}
+    views: dict[str, Any] = {}
     for column in columns:
         name = column.name
         if name not in typed.values:
             continue
         cells = typed.values[name]
         if column.role in ("number", "date"):
-            kinds = np.where(typed.unread[name], 1, np.where(cells.isna(), -1, 0))
+            kinds = np.where(typed.unread[name], 1, np.where(np.isnan(cells.to_numpy()), -1, 0))
             views[name] = cells
             own = column.role
         else:
@@ -37,9 +41,10 @@ def frame_of(typed: TypedTable, columns: tuple[Column, ...]) -> pd.DataFrame:
             kinds = np.where(cells == "", -1, ~numeric[cells.cat.codes.to_numpy()])
             views[name] = cells.astype("str").mask(cells == "")
             own = "number"
-        views[type_view(name)] = pd.Series(pd.Categorical.from_codes(kinds, [own, "text"]))
+        views[type_view(name)] = pd.Categorical.from_codes(kinds, dtype=_TYPES[own])
         if column.role == "number":
-            views[size_view(name)] = cells.abs().mask(cells == 0)
+            sizes = np.abs(cells.to_numpy())
+            views[size_view(name)] = np.where(sizes == 0, np.nan, sizes)
     return pd.DataFrame(views, index=typed.values.index)
 
 

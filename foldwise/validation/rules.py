@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from foldwise.predictor.columns import Column
 from foldwise.validation.frame import size_view, type_view
@@ -66,7 +67,8 @@ def learn_column(frame: pd.DataFrame, column: Column, classes: bool) -> Iterator
         yield _expect(kind, "renamed", name, each, value_set=labels, mostly=0.98)
         yield _expect("column_distinct_values_to_be_in_set", "levels", name, value_set=labels)
     elif column.role == "number" and not (_CALENDAR.match(name) or _counts_up(cells)):
-        yield from _learn_amounts(name, cells, frame[size_view(name)].dropna())
+        sizes = frame[size_view(name)].dropna()
+        yield from _learn_amounts(name, cells.to_numpy(), sizes.to_numpy())
         yield from _learn_profile(name, cells)
     elif column.role == "category" and cells.nunique() <= _MOST_LISTED_LEVELS:
         shares = cells.value_counts(normalize=True).sort_index()
@@ -107,9 +109,9 @@ def _counts_up(cells: pd.Series) -> bool:
     return bool(len(steps) > 5 and (steps >= 0).all() and np.median(steps) > 0 == (cells % 1).max())
 
 
-def _learn_amounts(name: str, cells: pd.Series, sizes: pd.Series) -> Iterator[Expectation]:
+def _learn_amounts(name: str, cells: np.ndarray, sizes: np.ndarray) -> Iterator[Expectation]:
     if len(sizes) >= 3:
-        median = sizes.median()
+        median = float(np.median(sizes))
         figures = {
             "median": _short(median),
             "rows": len(sizes),
@@ -126,7 +128,7 @@ def _learn_amounts(name: str, cells: pd.Series, sizes: pd.Series) -> Iterator[Ex
         yield _expect(kind, "huge", view, {"rows": len(sizes)}, max_value=largest, mostly=0.95)
         if cells.min() >= 0:
             yield _expect(kind, "sign", name, {"median": _short(median)}, min_value=0, mostly=0.1)
-    if len(cells) > 1 and (spread := cells.std()) > 0:
+    if len(cells) > 1 and (spread := cells.std(ddof=1)) > 0:
         mean = cells.mean()
         figures = {"spread": _short(spread), "rows": len(cells)}
         low, high = (float(f"{mean + side * spread / 2:.7g}") for side in (-1, 1))
@@ -150,8 +152,8 @@ def _learn_profile(name: str, cells: pd.Series) -> Iterator[Expectation]:
     )
 
 
-def spreads_of(cells: pd.Series, sizes: pd.Series) -> dict[str, float]:
-    values = cells.to_numpy()
+def spreads_of(cells: ArrayLike, sizes: ArrayLike) -> dict[str, float]:
+    values = np.asarray(cells)
     low, high = np.nanquantile(values[values != 0], [0.1, 0.9])
     return {"spread": _short(high - low), "log_spread": _short(np.log(sizes).std(ddof=0))}
 

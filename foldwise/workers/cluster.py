@@ -70,6 +70,8 @@ class _Ticket:
 
 
 class DaskWorkers:
+    threads = 1  # a worker's other cores may be somebody else's
+
     def __init__(self, address: str) -> None:
         self._address = address
         self._plugins = list[str]()

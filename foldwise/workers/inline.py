@@ -16,6 +16,7 @@ class Inline:
     """An `Executor` that can't stop a fit, and so keeps no deadline."""
 
     count = 1
+    threads = 1
 
     def __init__(self) -> None:
         self._shared: dict[str, Any] = {}

@@ -33,6 +33,7 @@ class LocalWorkers:
 
     def __init__(self, count: int, scratch: Path) -> None:
         self.count = count
+        self.threads = min(count, joblib.cpu_count())
         self._scratch = scratch
         self._queue: list[_Job] = []
         self._changed = threading.Condition()

@@ -15,6 +15,8 @@ import psutil
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# Where a fit does get more, they share the cores with other workers, and must not spin.
+_ENVIRONMENT = ONE_THREAD | {"OMP_WAIT_POLICY": "passive"}
 _COMMAND = [sys.executable, "-P", "-m", "foldwise.workers.worker"]
 CAN_FORK = sys.platform == "linux"  # macOS's own libraries don't survive a fork
 
@@ -56,7 +58,7 @@ class _Nursery:
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
-                    env=os.environ | ONE_THREAD,
+                    env=os.environ | _ENVIRONMENT,
                     pass_fds=[theirs.fileno()],
                 )
 
@@ -94,6 +96,6 @@ def start_worker() -> Worker:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | ONE_THREAD,
+        env=os.environ | _ENVIRONMENT,
     )
     return Worker(process, process.stdin, process.stdout)

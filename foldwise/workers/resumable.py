@@ -27,6 +27,7 @@ class Ticket(Protocol):
 
 class Workers(Protocol):
     count: int
+    threads: int
 
     def share(self, key: str, value: Any) -> None: ...
 
@@ -59,6 +60,10 @@ class Resumable:
     @property
     def count(self) -> int:
         return self._workers.count
+
+    @property
+    def threads(self) -> int:
+        return self._workers.threads
 
     def share(self, key: str, value: Any) -> None:
         self._workers.share(key, value)

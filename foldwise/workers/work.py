@@ -35,6 +35,10 @@ class Executor(Protocol):
     def count(self) -> int:
         """How many calls can run at once."""
 
+    @property
+    def threads(self) -> int:
+        """How many threads one long call may use."""
+
     def share(self, key: str, value: Any) -> None:
         """Makes a value available to later calls."""
 

@@ -10,7 +10,15 @@ from sklearn.preprocessing import StandardScaler
 from support import amounts, contenders, entry_of, finish
 
 from foldwise.algorithms import ALGORITHMS, HELPERS
+from foldwise.algorithms.declaration import Problem, fit_each, last_step
+from foldwise.evaluation.entries import train
+from foldwise.evaluation.objective import metric_of
 from foldwise.search.fitting import estimator_for
+from foldwise.search.preprocessing import normalize
+from foldwise.search.race import enter
+from foldwise.search.tuning import tune
+from foldwise.workers.inline import Inline
+from foldwise.workers.pool import worker_pool
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -84,3 +92,30 @@ def test_one_neighbour_search_is_exact_when_distances_tie(task):
 def test_the_blends_variants_equal_grid_search(name, task, grid):
     frame = table(task)
     check_against_grid_search(frame.assign(y=frame["y"].abs()), name, task, **grid)
+
+
+@pytest.mark.parametrize("seen", [2, 3, 60])
+def test_a_kernel_machine_scores_many_classes_as_scikit_learn_does(seen):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(180, 4)), np.arange(180) % seen + 1
+    problem = Problem(labels=tuple(range(62)))
+    algorithm = ALGORITHMS["svm_rbf"]
+    (quick,) = algorithm.sweep(algorithm, [{"C": 10.0}], problem, X, y, X + 0.1)
+    (slow,) = fit_each(algorithm, [{"C": 10.0}], problem, X, y, X + 0.1)
+    np.testing.assert_allclose(quick.scores, slow.scores, atol=1e-3)
+    assert quick.values.tolist() == slow.values.tolist()
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_large_tables_booster_is_the_same_on_any_number_of_threads(task):
+    frame = amounts(70_000)
+    frame = frame.assign(y=frame["y"] > 0) if task == "classification" else frame
+    split, (_, algorithm), _ = contenders(frame, **only("lightgbm"))
+    with worker_pool(2) as workers:
+        folds = normalize(split, "standard", workers)
+        tuning = tune(folds, enter(folds, algorithm, metric_of(split.data, None), "race"))
+        entries = [train(one, tuning) for one in (folds, normalize(split, "standard", Inline()))]
+    threaded, plain = (entry.model.predictions(split.data.values) for entry in entries)
+    np.testing.assert_array_equal(threaded.values, plain.values)
+    np.testing.assert_array_equal(threaded.scores, plain.scores)
+    assert last_step(entries[0].fitted.estimator).n_jobs == 1
