@@ -72,8 +72,8 @@ def dashboards(workspace: Workspace) -> Iterator[Dashboards]:
 def _links(store: "Store", address: str) -> dict[str, str]:
     links = {}
     for name, run in list(store.latest_runs().items())[:_MOST_LINKS]:
-        # A run of the first release has no view yet.
-        with store.run_file(run.info.run_id, "result.json") as file:
-            store.save_view(run, json.loads(file.read_text("utf-8"))["metric"])
+        if not store.has_view(run):  # it is from the first release
+            with store.run_file(run.info.run_id, "result.json") as file:
+                store.save_view(run, json.loads(file.read_text("utf-8"))["metric"])
         links[name] = link_to_algorithms(address, run.info.experiment_id, run.info.run_id)
     return links

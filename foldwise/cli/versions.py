@@ -72,6 +72,8 @@ def models(
             ]
         )
     print_table(lines, numbers=(0, 3, 5, 6))
+    if len({version.card.metric for version in versions}) > 1:
+        say("Only scores of one metric can be compared with each other.")
     say(f"\nTo free disk space: {command('prune', name, workspace=workspace)}", "dim")
 
 

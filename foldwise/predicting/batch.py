@@ -67,7 +67,8 @@ def predict_batch(
         count += len(answers)
         if options.reasons:
             cells = pd.DataFrame({name: part.cells[part.find(name)] for name in values})
-            answers = answers.join(reasons_for(model, values, cells, options.reasons))
+            reasons = reasons_for(model, values, cells, options.reasons, version.card.positive)
+            answers = answers.join(reasons)
         inputs = source if isinstance(source, pd.DataFrame) else part.cells
         if options.keep:
             inputs = inputs.iloc[

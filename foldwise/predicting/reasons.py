@@ -11,6 +11,7 @@ from foldwise.predictor.columns import Column
 from foldwise.predictor.model import Model
 from foldwise.predictor.predictions import Predictions
 from foldwise.result import format_score
+from foldwise.schema.target import label_positions
 
 _EXACT_CELLS = 5000  # a smaller batch has every column tried
 _TRIED_COLUMNS = 6  # for each row of a larger one
@@ -20,21 +21,29 @@ _LONGEST_VALUE = 40
 
 
 def reasons_for(
-    model: Model, values: pd.DataFrame, cells: pd.DataFrame, count: int
+    model: Model, values: pd.DataFrame, cells: pd.DataFrame, count: int, positive: str | None = None
 ) -> pd.DataFrame:
-    """The columns reason_1 and so on. `values` are the parsed `cells`."""
+    """The columns reason_1 and so on. `values` are the parsed `cells`.
+
+    Of two classes, all rows' reasons speak of the `positive` one. Of more, of the predicted one.
+    """
     names = [f"reason_{number}" for number in range(1, count + 1)]
     texts = np.full((len(values), count), "", dtype=object)
     if len(values):
         predicted = model.predictions(values)
         effects = effects_of(model, values, predicted, max(_TRIED_COLUMNS, count + 1))
+        classes = predicted.values
+        if len(model.labels) == 2:
+            (position,) = label_positions([positive or model.labels[1]], model.labels)
+            effects[classes != position] *= -1
+            classes = np.full(len(values), position)
         is_blank = values.isna().to_numpy()
         strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]
         for rank, columns in enumerate(strongest.T):
             for column in np.unique(columns):
                 rows = np.flatnonzero((columns == column) & (effects[:, column] != 0))
                 name = values.columns[column]
-                moves = _in_words(model, effects[rows, column], predicted.values[rows])
+                moves = _in_words(model, effects[rows, column], classes[rows])
                 # A cell that couldn't be read was a blank to the model.
                 shown = map(_shown, cells[name].iloc[rows].mask(is_blank[rows, column]).tolist())
                 texts[rows, rank] = [
@@ -161,10 +170,10 @@ class _Probe:
         return np.asarray(distances * found.sum() / (distances[sample].sum() or 1))
 
 
-def _in_words(model: Model, effects: np.ndarray, predicted: np.ndarray) -> list[str]:
+def _in_words(model: Model, effects: np.ndarray, classes: np.ndarray) -> list[str]:
     verbs = np.where(effects > 0, "raises", "lowers").tolist()
     if model.labels:
-        return [f"{verb} {model.labels[one]}" for verb, one in zip(verbs, predicted, strict=True)]
+        return [f"{verb} {model.labels[one]}" for verb, one in zip(verbs, classes, strict=True)]
     sizes = map(format_score, np.abs(effects).tolist())
     return [f"{verb} it by {size}" for verb, size in zip(verbs, sizes, strict=True)]
 

@@ -24,6 +24,12 @@ def shortened(cell: object, most: int = _LONGEST_LABEL) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
+def commonest(y: np.ndarray, most: int) -> np.ndarray:
+    """The classes that there is room for, the commonest first."""
+    classes, counts = np.unique(y, return_counts=True)
+    return classes[np.argsort(-counts, kind="stable")[:most]]
+
+
 @dataclass(frozen=True)
 class Block:
     """`kind` names a macro of the template."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn import metrics
 
-from foldwise.report.blocks import Block, Subject, shortened
+from foldwise.report.blocks import Block, Subject, commonest, shortened
 from foldwise.report.charts import GREY, MOST_POINTS, axes, chart, colour, points
 from foldwise.result import format_score
 
@@ -16,11 +16,6 @@ _SHOWN_COLUMNS = 6
 _LONGEST_CELL = 160
 
 
-def _commonest(y: np.ndarray, most: int) -> np.ndarray:
-    classes, counts = np.unique(y, return_counts=True)
-    return np.sort(classes[np.argsort(-counts, kind="stable")[:most]])
-
-
 def confusion(subject: Subject) -> Iterator[Block]:
     data = subject.outcome.data
     if not data.labels:
@@ -28,7 +23,7 @@ def confusion(subject: Subject) -> Iterator[Block]:
     rows, predicted, which = subject.held_out
     y = data.y[rows]
     guess = predicted.values
-    classes = _commonest(np.concatenate([y, guess]), _MOST_CLASSES)
+    classes = np.sort(commonest(np.concatenate([y, guess]), _MOST_CLASSES))
     labels = [shortened(data.labels[position]) for position in classes]
     counts = metrics.confusion_matrix(y, guess, labels=classes)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -61,7 +56,7 @@ def curves(subject: Subject) -> Iterator[Block]:
     classes = (
         [subject.outcome.metric.positive or 0]
         if len(data.labels) == 2
-        else _commonest(y, _MOST_CURVES).tolist()
+        else sorted(commonest(y, _MOST_CURVES).tolist())
     )
     roc = axes("false positive rate", "true positive rate")
     precise = axes("recall", "precision")

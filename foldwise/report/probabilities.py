@@ -61,9 +61,10 @@ def misses_and_false_alarms(subject: Subject) -> Iterator[Block]:
     plot.set_ylim(0, 1.1 * max(min(2 * came_true.sum(), len(came_true)), alarms[-1], 1))
     caption = (
         f"The version predicts {event} where its probability is above the threshold, which is "
-        f"{chosen:.3g}. Over the folds and the test together, that missed {misses[-1]:,} of the "
-        f"{came_true.sum():,} rows with {event}, and wrongly flagged {alarms[-1]:,} others. If a "
-        "miss costs more than a false alarm, say how much more with --miss-cost."
+        f"{chosen:.3g}. Among {len(came_true):,} held-out rows, that missed "
+        f"{misses[-1]:,} of the {came_true.sum():,} with {event}, and wrongly flagged "
+        f"{alarms[-1]:,} others. If a miss costs more than a false alarm, say how much more with "
+        "--miss-cost."
     )
     legend = [(ORANGE, "misses"), (BLUE, "false alarms"), (INK, "the chosen threshold")]
     yield chart("Misses against false alarms", plot, caption, legend)

@@ -8,7 +8,7 @@ import rjieba
 from sklearn.feature_extraction.text import CountVectorizer
 
 from foldwise.predictor.words import CAPITALS, tokens
-from foldwise.report.blocks import FEWEST_TO_NAME, Block, Subject, bars, shortened
+from foldwise.report.blocks import FEWEST_TO_NAME, Block, Subject, bars, commonest, shortened
 
 _MOST_WORDS = 12
 _MOST_CLASSES = 4
@@ -50,8 +50,7 @@ def marking_words(subject: Subject) -> Iterator[Block]:
     present = counter.fit_transform(texts[is_first])
     words = counter.get_feature_names_out()
     everywhere = np.asarray(present.sum(axis=0)).ravel()
-    classes, sizes = np.unique(y, return_counts=True)
-    for chosen in classes[np.argsort(-sizes, kind="stable")][:_MOST_CLASSES]:
+    for chosen in commonest(y, _MOST_CLASSES):
         is_own = y == chosen
         own = np.asarray(present[is_own].sum(axis=0)).ravel()
         others = everywhere - own

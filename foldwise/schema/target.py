@@ -21,6 +21,7 @@ MOST_NUMBERED_CLASSES = 10
 # Of two classes, the second is the one whose precision and recall are given.
 _NEGATIVE = re.compile(r"(?:no|not|non|none|normal|neg|negative)\b|[阴无未不非否]|正常")
 _YES_AND_NO = ({"yes", "y", "true", "t", "1", "是"}, {"no", "n", "false", "f", "0", "否"})
+_TRUE_FALSE_OR_NEITHER = {"t", "f", "n"}
 
 
 @dataclass(frozen=True)
@@ -110,11 +111,12 @@ def _classes(raw: pd.Series, keys: pd.Series, is_text: bool, notes: list[Note]) 
 def _refuse_two_spellings(labels: list[str], name: str) -> None:
     """Y beside Yes and No would pass for a third class, and ruin every score."""
     answers = [[one for one in labels if one.lower() in spellings] for spellings in _YES_AND_NO]
-    if len(labels) > 2 and sum(map(len, answers)) == len(labels):
+    is_three_way = {one.lower() for one in labels} == _TRUE_FALSE_OR_NEITHER
+    if len(labels) > 2 and sum(map(len, answers)) == len(labels) and not is_three_way:
         repeated = next(group for group in answers if len(group) > 1)
         raise InputError(
             f'The target "{name}" writes one answer in several ways: '
-            f"{quoted(repeated)}. Replace them with one."
+            f"{quoted(repeated)}. Replace them with one; or if they differ, rename them."
         )
 
 

@@ -184,10 +184,11 @@ def _inferred(
         return _parsed(replace(blank, role="category"), cells) if is_banded else (column, values)
     if blank.role and cells.unread(values).mean() > _MOST_UNREAD:
         raise InputError(f"--use can't make a {blank.role}: {cells.stray_note(column, values)[0]}")
+    if blank.role or column.role != "number":
+        return column, values
     # The numbers in "store_id" are names: 7 is no more than 6.
-    is_named = column.role == "number" and not blank.role and is_named_code(column.name)
-    is_list = column.role == "number" and not blank.role and conventions.holds_lists(column.name)
-    if is_list or (is_named and whole_numbers(np.asarray(values))):
+    are_names = is_named_code(column.name) and whole_numbers(np.asarray(values))
+    if are_names or conventions.holds_lists(column.name):
         return _parsed(replace(column, role="category"), cells)
     return column, values
 

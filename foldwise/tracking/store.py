@@ -120,6 +120,10 @@ class Store:
         view = view_of(info.run_id, metric)
         self.client.set_experiment_tag(info.experiment_id, view_tag(info.run_id), view)
 
+    def has_view(self, run: Run) -> bool:
+        experiment = self.client.get_experiment(run.info.experiment_id)
+        return view_tag(run.info.run_id) in experiment.tags
+
     def latest_runs(self) -> dict[str, Run]:
         """Each job's last training run that ended well, the newest first."""
         names = {one.experiment_id: one.name for one in self.client.search_experiments()}

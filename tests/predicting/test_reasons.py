@@ -42,6 +42,18 @@ def test_a_planted_cause_is_named_for_a_blend(cause):
     assert (found == expected).mean() > 0.9
 
 
+@pytest.mark.parametrize(("positive", "verbs"), [(None, "lowers raises"), ("No", "raises lowers")])
+def test_of_two_classes_every_reason_speaks_of_the_positive_one(positive, verbs):
+    frame = amounts()[["x0"]].assign(y=lambda f: np.where(f["x0"] > 0, "Yes", "No"))
+    model = served(frame, algorithms=["logistic_ovr"]).model
+    rows = pd.DataFrame({"x0": [-1, 1]})
+    found = reasons_for(model, model.read(rows), rows, 1, positive)["reason_1"]
+    assert found.tolist() == [
+        f"x0 = {cell} ({verb} {positive or 'Yes'})"
+        for cell, verb in zip(rows["x0"], verbs.split(), strict=True)
+    ]
+
+
 def test_the_expected_score_follows_the_mix_of_rows():
     found = served(customers(1500), "churn", algorithms=["logistic_ovr"], metric="accuracy")
     later = customers(6000, seed=1)

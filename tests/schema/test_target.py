@@ -24,6 +24,10 @@ def test_a_few_whole_numbers_are_classes():
     assert audited(frame, task="regression").data.labels == ()
 
 
+def test_true_false_and_neither_are_three_classes():
+    assert audited(noise().assign(y=list("TFN") * 100)).data.labels == ("F", "N", "T")
+
+
 @pytest.mark.parametrize(
     ("frame", "options", "cause"),
     [
