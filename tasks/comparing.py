@@ -77,7 +77,7 @@ def cross_validate(
     if tuning.best:
         score = f"{tuning.metric.name} {format_score(tuning.score)}"
         if tuning.metric.stands_for:
-            score += f", which stands for {tuning.metric.stands_for} until it is finished"
+            score += f" (its {tuning.metric.stands_for} is worked out afterwards)"
         progress.info(f"Tuned {tuning.name}: {score}", extra={"passing": True})
     return tuning
 

@@ -128,5 +128,5 @@ def decide(case: Case) -> Decision:
 def _figures(contest: Contest) -> str:
     new, old = map(format_score, (contest.challenger_score, contest.champion_score))
     rival = " for the champion's recipe, refitted on today's table" if contest.by_recipe else ""
-    rows = f"{contest.rows:,} held-out rows"
+    rows = f"{contest.rows:,} rows, each judged by fits that hadn't seen it"
     return f"on {rows} ({contest.metric} {new} against {old}{rival})"

@@ -36,14 +36,14 @@ def _on_the_fit(entry: Entry, parts: BiasVariance | None) -> str:
         return f"{entry.name} changes much with the rows that it is given."
     if has_gap:
         return f"{entry.name} fits its training rows closely, but is stable."
-    return f"{entry.name} underfits, or the rest of its error is noise."
+    return f"{entry.name} doesn't overfit. Either it underfits, or the columns tell no more."
 
 
 def _on_more_rows(metric: Metric, curve: Curve) -> str:
     before, after = (metric.error(score) for score in curve.validation[-2:])
     gain = before - after
     doubt = _STANDARD_ERRORS * curve.last_step_error
-    step = f"from {curve.rows[-2]:,} to {curve.rows[-1]:,} rows"
+    step = f"as a fold's training rows went from {curve.rows[-2]:,} to {curve.rows[-1]:,}"
     if gain + doubt < _WORTHWHILE * before:
         return (
             f"It gained little or nothing {step}, so new columns are a better bet than more rows."

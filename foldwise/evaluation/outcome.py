@@ -50,7 +50,7 @@ class Outcome:
                 notes.append(warning("settings_failed", text))
         if self.metric.is_of_positive and self.metric.positive is not None:
             label = self.data.labels[self.metric.positive]
-            text = f'The metric {self.metric.name} is that of the class "{label}".'
+            text = f'For the metric {self.metric.name}, the class to find is "{label}".'
             text += " --positive names another."
             notes.append(info("positive_class", text, self.data.target.name))
         return notes

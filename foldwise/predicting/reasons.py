@@ -32,13 +32,13 @@ def reasons_for(
     if len(values):
         predicted = model.predictions(values)
         effects = effects_of(model, values, predicted, max(_TRIED_COLUMNS, count + 1))
+        strongest = _strongest_first(effects, bool(model.labels))[:, :count]
         classes = predicted.values
         if len(model.labels) == 2:
             (position,) = label_positions([positive or model.labels[1]], model.labels)
             effects[classes != position] *= -1
             classes = np.full(len(values), position)
         is_blank = values.isna().to_numpy()
-        strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]
         for rank, columns in enumerate(strongest.T):
             for column in np.unique(columns):
                 rows = np.flatnonzero((columns == column) & (effects[:, column] != 0))
@@ -50,6 +50,15 @@ def reasons_for(
                     f"{name} = {a} ({b})" for a, b in zip(shown, moves, strict=True)
                 ]
     return pd.DataFrame(texts, columns=names, dtype="str")
+
+
+def _strongest_first(effects: np.ndarray, classes: bool) -> np.ndarray:
+    """Each row's columns in order. The first reason for a class must not speak against it."""
+    sizes = np.abs(effects)
+    if classes:
+        rows = np.flatnonzero(effects.max(axis=1) > 0)
+        sizes[rows, effects[rows].argmax(axis=1)] = np.inf
+    return np.argsort(-sizes, axis=1, kind="stable")
 
 
 def effects_of(

@@ -48,7 +48,8 @@ def bias_and_variance(subject: Subject, parts: BiasVariance) -> Iterator[Block]:
         for name, size in (("bias and noise", parts.bias), ("variance", parts.variance))
     ]
     meaning = (
-        "Bias: the rows that their majority gets wrong. Variance: how often one disagrees with it."
+        "Bias is the share of rows that most fits get wrong; a simple model has more. Variance is "
+        "how often a fit answers otherwise than most; a model that overfits has more."
         if classes
         else "Bias: the squared error of their average. Variance: how far each strays from it."
     )
@@ -117,10 +118,10 @@ def _against_complexity(folds: Folds, entry: Entry) -> Block:
         plot.minorticks_off()
     else:
         plot.set_ylim(at_least(plot.get_ylim(), 2 * (entry.spread(metric) or 0)))
-    where = (
-        "all folds"
-        if whole
-        else f"the {len(reached)} of {len(folds.split.folds)} folds that every setting ran on"
-    )
-    caption = f"Validation score on {where}. The ring is the setting that was chosen."
+    caption = "The validation score of each setting. The ring is the one that was chosen."
+    if not whole:
+        caption += (
+            f" Poor settings were dropped early, so all are shown on {len(reached)} of the "
+            f"{len(folds.split.folds)} folds."
+        )
     return chart(f"Complexity of {entry.name}", plot, caption, legend)

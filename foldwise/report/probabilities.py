@@ -61,11 +61,11 @@ def misses_and_false_alarms(subject: Subject) -> Iterator[Block]:
     plot.set_ylim(0, 1.1 * max(min(2 * came_true.sum(), len(came_true)), alarms[-1], 1))
     caption = (
         f"The version predicts {event} where its probability is above the threshold, which is "
-        f"{chosen:.3g}. Among {len(came_true):,} held-out rows, that missed "
-        f"{misses[-1]:,} of the {came_true.sum():,} with {event}, and wrongly flagged "
-        f"{alarms[-1]:,} others. If a miss costs more than a false alarm, say how much more with "
-        "--miss-cost."
+        f"{chosen:.3g}. That missed {misses[-1]:,} of the {came_true.sum():,} rows with {event}, "
+        f"and wrongly flagged {alarms[-1]:,} others. {_judged(subject)}"
     )
+    if subject.served.metric.miss_cost is None:
+        caption += " If a miss costs more than a false alarm, say how much more with --miss-cost."
     legend = [(ORANGE, "misses"), (BLUE, "false alarms"), (INK, "the chosen threshold")]
     yield chart("Misses against false alarms", plot, caption, legend)
 
@@ -79,6 +79,15 @@ def in_practice(subject: Subject) -> str:
     counts = Counts.of(honest.y, honest.predicted.values, len(subject.outcome.data.labels))
     found, right = (counts.rates(kind)[positive] for kind in ("recall", "precision"))
     return (
-        f"In practice, it finds {found:.0%} of the rows with {subject.class_name(positive)}, "
-        f"and is right about {right:.0%} of those that it flags."
+        f"In practice, {subject.outcome.ranking.winner.name} finds {found:.0%} of the rows with "
+        f"{subject.class_name(positive)}, and is right about {right:.0%} of those that it flags. "
+        f"{_judged(subject)}"
     )
+
+
+def _judged(subject: Subject) -> str:
+    """Why these figures differ from those of the test rows alone."""
+    rows = len(subject.served.honest.y)
+    if rows == len(subject.outcome.split.test):
+        return f"That is over the {rows:,} test rows."
+    return f"That is over {rows:,} rows, the folds' included, each judged without having been seen."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from foldwise.algorithms import HELPERS
 from foldwise.evaluation.details import feature_names, own_units
 from foldwise.evaluation.importance import MOST_COLUMNS
 from foldwise.report.blocks import Block, Subject, bars
@@ -25,6 +26,8 @@ def members(subject: Subject) -> Iterator[Block]:
     if subject.outcome.ranking.winner.name == "blend":
         rows = [(name, share, f"{share:.0%}") for name, share in subject.served.weights.items()]
         caption = "The blend averages these algorithms' answers, with these weights."
+        if set(subject.served.weights) & set(HELPERS):
+            caption += f" {', '.join(HELPERS)} is tried for the blend alone."
         yield bars("The blend's members", rows, caption)
 
 
@@ -39,15 +42,16 @@ def importance(subject: Subject, found: pd.DataFrame) -> Iterator[Block]:
     measure = "its average error grows, in the target's units,"
     if data.labels:
         shown = 100 * shown
-        measure = "its probabilities get worse, on a scale of 0 to 100,"
+        measure = "its probabilities get worse"
     rows = [
         (str(name), loss, f"{_figure(loss, 3)} ± {_figure(doubt, 2)}{'' if loss > doubt else ' ?'}")
         for name, loss, doubt in shown.itertuples()
     ]
     which = "test rows" if len(subject.outcome.split.test) else "training rows"
     caption = (
-        f"How much {measure} when a column is shuffled among the {which}. The thin line is what "
-        "chance allows. Columns that say the same thing share the credit, and none need be a cause."
+        f"How much {measure} when a column is shuffled among the {which}: a longer bar matters "
+        "more. Its true end may be anywhere on the thin line. Columns that say the same thing "
+        "share the credit, and none need be a cause."
     )
     if (shown["loss"] <= shown["doubt"]).any():
         caption += " A ? marks an effect that these rows are too few to prove."

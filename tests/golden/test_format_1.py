@@ -266,7 +266,7 @@ def test_a_retrain_meets_the_old_suite_and_the_old_champion(recorded, job, grids
     assert (result["status"], result["version"]) == ("trained", 2)
     assert suite_of(job) == suite
     assert "no contest was possible" not in service
-    assert "held-out rows" in service
+    assert "each judged by fits that hadn't seen it" in service
 
     metrics = MlflowClient(result["tracking_uri"]).get_run(result["run_id"]).data.metrics
     assert metrics["champion_added_rows"] == tables.ROWS

@@ -54,6 +54,16 @@ def test_of_two_classes_every_reason_speaks_of_the_positive_one(positive, verbs)
     ]
 
 
+def test_the_first_reason_speaks_for_the_predicted_class():
+    frame = amounts(600, width=4)
+    frame["y"] = np.where(frame.filter(like="x").sum(axis=1) > 0, "Yes", "No")
+    model = served(frame, algorithms=["logistic_ovr"]).model
+    rows = pd.DataFrame({"x0": [-2.0], "x1": [1.5], "x2": [1.0], "x3": [1.0]})
+    assert model.predict(rows).tolist() == ["Yes"]
+    found = reasons_for(model, model.read(rows), rows, 2).iloc[0].tolist()
+    assert found == ["x1 = 1.5 (raises Yes)", "x0 = -2.0 (lowers Yes)"]
+
+
 def test_the_expected_score_follows_the_mix_of_rows():
     found = served(customers(1500), "churn", algorithms=["logistic_ovr"], metric="accuracy")
     later = customers(6000, seed=1)
