@@ -157,8 +157,7 @@ def validate(
         say(note.text, stderr=as_json)
     if validation.failures:
         raise validation.error(folder.suite(name))
-    met = f"the {validation.checked} expectations of {name} that apply to it"
-    say(f"{file.name} meets {met}.", stderr=as_json)
+    say(f"{file.name} meets the {validation.checked} expectations of {name}.", stderr=as_json)
 
 
 def _check_source(source: str) -> None:

@@ -85,8 +85,7 @@ class NewRows:
             low, high = self._model.ranges[name]
             text = (
                 f'"{name}" is far outside its range in training, {low:g} to {high:g}, in '
-                f"{counted(tally.count, 'row')} ({lines_of(tally.first.index)}). Check its unit. "
-                "It may also be a row of totals."
+                f"{counted(tally.count, 'row')} ({lines_of(tally.first.index)}). Check its unit."
             )
             notes.append(warning("far_out", text, name))
         return notes

@@ -56,12 +56,15 @@ def test_of_two_classes_every_reason_speaks_of_the_positive_one(positive, verbs)
 
 def test_the_first_reason_speaks_for_the_predicted_class():
     frame = amounts(600, width=4)
-    frame["y"] = np.where(frame.filter(like="x").sum(axis=1) > 0, "Yes", "No")
+    log_odds = frame.filter(like="x").sum(axis=1) + np.random.default_rng(1).logistic(size=600)
+    frame["y"] = np.where(log_odds > 0, "Yes", "No")
     model = served(frame, algorithms=["logistic_ovr"]).model
-    rows = pd.DataFrame({"x0": [-2.0], "x1": [1.5], "x2": [1.0], "x3": [1.0]})
+    rows = pd.DataFrame({"x0": [-3.0], "x1": [1.5], "x2": [1.0], "x3": [1.0]})
     assert model.predict(rows).tolist() == ["Yes"]
-    found = reasons_for(model, model.read(rows), rows, 2).iloc[0].tolist()
-    assert found == ["x1 = 1.5 (raises Yes)", "x0 = -2.0 (lowers Yes)"]
+    values = model.read(rows)
+    assert np.abs(effects_of(model, values, model.predictions(values), tried=6)).argmax() == 0
+    found = reasons_for(model, values, rows, 2).iloc[0].tolist()
+    assert found == ["x1 = 1.5 (raises Yes)", "x0 = -3.0 (lowers Yes)"]
 
 
 def test_the_expected_score_follows_the_mix_of_rows():
