@@ -18,6 +18,7 @@ from foldwise.errors import FoldwiseError, RunError, one_line, without_passwords
 
 _STOPPED = "Stopped. The same command goes on where this one ended."
 _CLEAN_UP_SECONDS = 5
+_FINALISER_SECONDS = 0.05
 
 
 class Stopped(BaseException):
@@ -32,7 +33,15 @@ def _stop(number: int, _: object) -> None:
     # A second signal ends the process at once; the next command tidies up.
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, signal.SIG_DFL)
+    sys.unraisablehook = _in_a_finaliser
     raise Stopped(number)
+
+
+def _in_a_finaliser(ignored: "sys.UnraisableHookArgs") -> None:
+    """Objects that a stop left half-built fail quietly. A stop that Python ignored comes again."""
+    if isinstance(stop := ignored.exc_value, Stopped):
+        signal.signal(stop.number, _stop)
+        threading.Timer(_FINALISER_SECONDS, signal.raise_signal, [stop.number]).start()
 
 
 def _end_soon_after_ctrl_c() -> None:
