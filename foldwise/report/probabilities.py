@@ -80,7 +80,7 @@ def in_practice(subject: Subject) -> str:
     found, right = (counts.rates(kind)[positive] for kind in ("recall", "precision"))
     return (
         f"In practice, {subject.outcome.ranking.winner.name} finds {found:.0%} of the rows with "
-        f"{subject.class_name(positive)}, and is right about {right:.0%} of those that it flags. "
+        f"{subject.class_name(positive)}, and {right:.0%} of the rows that it flags are right. "
         f"{_judged(subject)}"
     )
 
@@ -89,5 +89,5 @@ def _judged(subject: Subject) -> str:
     """Why these figures differ from those of the test rows alone."""
     rows = len(subject.served.honest.y)
     if rows == len(subject.outcome.split.test):
-        return f"That is over the {rows:,} test rows."
-    return f"That is over {rows:,} rows, the folds' included, each judged without having been seen."
+        return f"That counts the {rows:,} test rows."
+    return f"That counts {rows:,} rows, the folds' too, each judged by a fit that hadn't seen it."

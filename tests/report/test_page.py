@@ -4,9 +4,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import amounts, browser_page, needs_browser, report_of, run, save, served
+from sklearn.metrics import precision_score, recall_score
+from support import amounts, browser_page, compare, needs_browser, report_of, run, save, served
 
+from foldwise import tasks
 from foldwise.report import geometry
+from foldwise.report.blocks import Subject
+from foldwise.report.probabilities import in_practice
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 LINE = {"ridge": {"degree": 1}}
@@ -96,6 +100,17 @@ def test_the_trade_counts_the_misses_and_false_alarms_at_the_chosen_threshold():
     misses = ((honest.y == 1) & (honest.predicted.scores[:, 1] <= 0.2)).sum()
     caption = report_of(frame, **options)[0]["Misses against false alarms"].caption
     assert "which is 0.2." in caption and f"missed {misses} of the {honest.y.sum()} " in caption
+
+
+def test_the_figures_in_practice_are_the_recall_and_precision_of_the_positive_class():
+    frame = amounts(400, noise=3).assign(y=lambda f: np.where(f["y"] > 2, "fraud", "fine"))
+    outcome = compare(frame, "y", algorithms=["logistic_ovr"])
+    version = tasks.finish.fn(outcome)
+    answers = (version.honest.y, version.honest.predicted.values)
+    sentence = in_practice(Subject(outcome, version))
+    assert f'finds {recall_score(*answers):.0%} of the rows with "fraud"' in sentence
+    assert f"{precision_score(*answers):.0%} of the rows that it flags" in sentence
+    assert "That counts 400 rows" in sentence
 
 
 def test_on_telco_churn_tenure_and_contract_matter(real_data):
