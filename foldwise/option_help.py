@@ -28,9 +28,9 @@ HELP = {
     "test_size": "The share of rows kept for the test. Default: 0.2; 0 keeps none.",
     "seed": "Decides the split and every random draw. Default: 0.",
     "scaling": "How numbers are scaled. Default: standard.",
-    "search": "race (the default) drops hopeless settings early; exhaustive tries all in full.",
+    "search": "race (the default) drops or samples what is behind; exhaustive tries all in full.",
     # How to run.
-    "budget": "A time limit, in seconds.",
+    "budget": "A time limit for the search, in seconds. Starting and recording come on top.",
     "workers": "The local cores to use. Default: all.",
     "cluster": "The address of a Dask scheduler.",
     "relearn": "Learn the suite of expectations afresh from this table.",

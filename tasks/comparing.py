@@ -42,6 +42,7 @@ def race(
     It returns what is left of each algorithm, for `cross_validate` to finish. `grid` is as for
     `foldwise.run`: by algorithm, the values of each key.
     """
+    progress.debug("Trying the settings on the first folds")
     declared = [_declared(algorithm, folds, grid or {}) for algorithm in algorithms]
     ready = _ready(folds, declared)
     judged_by = _metric(metric, ready)

@@ -127,6 +127,6 @@ def decide(case: Case) -> Decision:
 
 def _figures(contest: Contest) -> str:
     new, old = map(format_score, (contest.challenger_score, contest.champion_score))
-    rival = " for the champion's recipe, refitted on today's table" if contest.by_recipe else ""
+    recipe = "'s recipe, refitted on today's table" if contest.by_recipe else ""
     rows = f"{contest.rows:,} rows, each judged by fits that hadn't seen it"
-    return f"on {rows} ({contest.metric} {new} against {old}{rival})"
+    return f"on {rows} ({contest.metric} {new} against {old} for the champion{recipe})"

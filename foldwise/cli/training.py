@@ -92,4 +92,4 @@ def show(result: Result, workspace: Path) -> None:
     say(f"  {command('predict', result.name, 'NEW_ROWS.csv', *version, workspace=workspace)}")
     say(f"  {command('models', result.name, workspace=workspace)}")
     say(f"  {command('ui', workspace=workspace)}")
-    say(f"\nWhile that runs, compare the algorithms in MLflow:\n  {result.link}", "dim")
+    say(f"\nWhile foldwise ui runs, compare the algorithms in MLflow:\n  {result.link}", "dim")

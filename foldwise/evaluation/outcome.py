@@ -48,6 +48,12 @@ class Outcome:
                 count = counted(len(failed), "setting")
                 text = f"{count} of {entry.name} failed: {failed[0].reason}"
                 notes.append(warning("settings_failed", text))
+        if behind := [entry.name for entry in self.ranking.entries if entry.algorithm.sample]:
+            text = (
+                f"Behind on a sample, and so trained only on that: {', '.join(behind)}. Their "
+                "scores may be well below their best; --search exhaustive trains them in full."
+            )
+            notes.append(info("left_on_a_sample", text))
         if self.metric.is_of_positive and self.metric.positive is not None:
             label = self.data.labels[self.metric.positive]
             text = f'For the metric {self.metric.name}, the class to find is "{label}".'

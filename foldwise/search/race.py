@@ -23,6 +23,7 @@ _FEWEST_SCOUTED_ROWS = 1200
 _SAMPLE_SHARE = 6  # a sixth of a fold
 _SAMPLE_ROWS = (500, 3000)
 _FAR_BEHIND = 1.1  # times the leader's error
+_FAR_BEHIND_IF_IT_RANKS_WELL = 1.5
 _MOST_KEPT_SCORES = 40_000_000  # 320 MB for one algorithm's settings
 
 
@@ -32,6 +33,7 @@ class Standing:
 
     score: float
     leave_outs: np.ndarray
+    area: float  # under the ROC curve, or NaN
 
     def is_behind(self, leader: "Standing", errors: float = _CLEARLY) -> bool:
         error = jackknife_error(leader.leave_outs - self.leave_outs)
@@ -113,10 +115,9 @@ def _scouted(folds: Folds, entrants: Sequence[Entrant], sample: int) -> list[Ent
             found.append(entrant)
             continue
         best = max(own, key=lambda position: own[position].score)
-        leader = leaders[entrant.metric]
-        is_far = _error(own[best], entrant.metric) > _FAR_BEHIND * _error(leader, entrant.metric)
+        is_far = _is_far_behind(own[best], leaders[entrant.metric], entrant.metric, folds.problem)
         rival = yardstick.get(entrant.metric) if entrant.algorithm.most_survivors else None
-        if (is_far and own[best].is_behind(leader)) or (rival and not rival.is_behind(own[best])):
+        if is_far or (rival and not rival.is_behind(own[best])):
             entrant = replace(entrant, algorithm=scout.algorithm)
             kept = {best}
         else:
@@ -142,6 +143,15 @@ def _yardstick(
         for scout, own in zip(scouts, standings, strict=True)
     ]
     return _leaders(scouts, cheap)
+
+
+def _is_far_behind(scout: Standing, leader: Standing, metric: Metric, problem: Problem) -> bool:
+    factor = _FAR_BEHIND
+    is_quick = problem.n_classes == 2 and problem.rows <= LARGE_TABLE
+    if is_quick and metric.is_of_counts and scout.area >= leader.area:
+        # It orders the rows as well as the leader, and more rows often mend its threshold.
+        factor = _FAR_BEHIND_IF_IT_RANKS_WELL
+    return scout.is_behind(leader) and _error(scout, metric) > factor * _error(leader, metric)
 
 
 def _error(standing: Standing, metric: Metric) -> float:
@@ -201,7 +211,8 @@ def _standing(split: Split, trial: Trial, metric: Metric) -> Standing:
     leave_outs = np.full(_BLOCKS, np.nan)
     if blocks.max() + 1 >= _FEWEST_BLOCKS:
         leave_outs = metric.sign * jackknife(metric, y, predicted, blocks)
-    return Standing(score if np.isfinite(score) else -np.inf, leave_outs)
+    area = trial.cv.get("roc_auc", np.nan)
+    return Standing(score if np.isfinite(score) else -np.inf, leave_outs, area)
 
 
 def _thinned(

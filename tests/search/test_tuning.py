@@ -17,9 +17,11 @@ from support import (
     customers,
     entry_of,
     finish,
+    noise,
     served,
 )
 
+from foldwise.scoring.metrics import metric_for
 from foldwise.search import race
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -116,6 +118,29 @@ def test_a_dear_algorithm_that_is_far_behind_stays_on_a_sample_unless_the_search
     )
     assert (raced.reason, full.reason) == ("trained on a sample of 500 rows", None)
     assert len(raced.tuning.best.scores) == 5 and raced.test["rmse"] < 1.5
+
+
+def test_a_note_names_the_algorithms_that_stayed_on_a_sample():
+    grid = {"adaboost": {"n_estimators": 3}}
+    outcome = compare(amounts(4000), algorithms=["linear_regression", "adaboost"], grid=grid)
+    (note,) = [note.text for note in outcome.notes if note.code == "left_on_a_sample"]
+    assert "only on that: adaboost." in note and "--search exhaustive" in note
+
+
+@pytest.mark.parametrize(
+    ("score", "area", "is_far"), [(0.62, 0.80, False), (0.62, 0.70, True), (0.50, 0.80, True)]
+)
+def test_a_scout_that_orders_the_rows_as_well_as_the_leader_gets_more_room(score, area, is_far):
+    problem = compare(noise(60), algorithms=["baseline"]).folds.problem
+    leader = race.Standing(0.71, np.full(16, 0.71), area=0.75)
+    scout = race.Standing(score, np.full(16, score), area)
+    assert race._is_far_behind(scout, leader, metric_for(None, 2), problem) == is_far
+
+
+def test_on_bank_marketing_a_lucky_threshold_leaves_no_booster_on_a_sample(real_data):
+    outcome = compare(real_data / "bank.csv", algorithms=["naive_bayes", "gradient_boosting"])
+    booster = entry_of(outcome, "gradient_boosting")
+    assert booster.reason is None and booster.cv["f1_macro"] > 0.68
 
 
 @pytest.mark.parametrize("name", ["lightgbm", "gradient_boosting"])
