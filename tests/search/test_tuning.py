@@ -22,7 +22,8 @@ from support import (
 )
 
 from foldwise.scoring.metrics import metric_for
-from foldwise.search import race
+from foldwise.search import race, scouting
+from foldwise.search.standings import Standing
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -132,9 +133,9 @@ def test_a_note_names_the_algorithms_that_stayed_on_a_sample():
 )
 def test_a_scout_that_orders_the_rows_as_well_as_the_leader_gets_more_room(score, area, is_far):
     problem = compare(noise(60), algorithms=["baseline"]).folds.problem
-    leader = race.Standing(0.71, np.full(16, 0.71), area=0.75)
-    scout = race.Standing(score, np.full(16, score), area)
-    assert race._is_far_behind(scout, leader, metric_for(None, 2), problem) == is_far
+    leader = Standing(0.71, np.full(16, 0.71), area=0.75)
+    scout = Standing(score, np.full(16, score), area)
+    assert scouting._is_far_behind(scout, leader, metric_for(None, 2), problem) == is_far
 
 
 def test_on_bank_marketing_a_lucky_threshold_leaves_no_booster_on_a_sample(real_data):
@@ -156,7 +157,7 @@ def test_a_booster_stops_where_its_loss_stops_falling_and_scores_as_in_full(name
 
 
 def test_on_a_large_table_a_slow_algorithm_gets_all_rows_only_by_beating_lightgbm(monkeypatch):
-    for module in ("algorithms.declaration", "search.race"):
+    for module in ("algorithms.declaration", "search.scouting"):
         monkeypatch.setattr(f"foldwise.{module}.LARGE_TABLE", 2000)
     grid = {"lightgbm": {"n_estimators": 50}, "gradient_boosting": {"max_iter": 25}}
     outcome = compare(amounts(3500, noise=3), algorithms=list(grid), grid=grid)
