@@ -17,7 +17,7 @@ Beyond = Literal["flat", "straight", "curved"]  # how answers go on past the tra
 CLASSES: tuple[Task, ...] = ("classification",)
 NUMBERS: tuple[Task, ...] = ("regression",)
 
-LARGE_TABLE = 50_000  # training rows
+_LARGE_TABLE = 50_000  # training rows
 _WIDE_TABLE = 1000  # features
 MANY_CLASSES = 50
 LOG_TARGET = "log_target"  # a key of every regressor's grid: fit on a log scale
@@ -53,6 +53,11 @@ class Problem:
     @property
     def dense_width(self) -> int:
         return self.n_numbers + self.n_flags + self.n_topics
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a fit on all rows takes long."""
+        return self.rows > _LARGE_TABLE
 
     @property
     def is_wide(self) -> bool:
@@ -134,7 +139,7 @@ class Algorithm:
         """Whether the race first tries it on a sample. On a large table, few are cheap."""
         if self.is_own or (self.needs_all_rows and not problem.has_many_classes):
             return False
-        return self.most_survivors is not None or (self.cost > 0 and problem.rows > LARGE_TABLE)
+        return self.most_survivors is not None or (self.cost > 0 and problem.is_large)
 
     def grid(self, problem: Problem) -> dict[str, list[GridValue]]:
         """Each key's values, simplest first."""

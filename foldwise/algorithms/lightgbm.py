@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from foldwise.algorithms.declaration import (
-    LARGE_TABLE,
     LOG_TARGET,
     Algorithm,
     Grid,
@@ -83,7 +82,7 @@ def _grid(problem: Problem) -> Grid:
     if problem.has_many_classes:
         return {"num_leaves": [6], "learning_rate": [0.1], "n_estimators": _STEPS_FOR_CLASSES}
     is_multiclass = problem.n_classes > 2
-    is_large = problem.rows > LARGE_TABLE
+    is_large = problem.is_large
     return {
         **({"trend": [False, True]} if problem.forward and not problem.n_classes else {}),
         "num_leaves": [15, 63] if is_large else [6, 31],
@@ -96,7 +95,7 @@ def _variants(problem: Problem) -> list[Grid]:
     if problem.n_classes > 2 or problem.is_wide:
         return []
     logged: list[Grid] = [{LOG_TARGET: [True], "num_leaves": [12]}] if problem.is_skewed else []
-    if problem.rows > LARGE_TABLE:
+    if problem.is_large:
         # It gives the blend the variety that slower boosters give it on small tables.
         return [{"num_leaves": [8], "learning_rate": [0.2], "colsample_bytree": [1.0]}, *logged]
     shallow: Grid = {"num_leaves": [6], "learning_rate": [0.1]}

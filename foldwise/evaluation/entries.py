@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from foldwise.algorithms.declaration import LARGE_TABLE, Algorithm, Setting
+from foldwise.algorithms.declaration import Algorithm, Setting
 from foldwise.evaluation.details import details_of
 from foldwise.predictor.model import Model
 from foldwise.search.fitting import Evaluated, Fitted, evaluate_model, fit_model
@@ -102,12 +102,9 @@ def train(folds: Folds, tuning: Tuning) -> Entry:
 def _threads(folds: Folds, tuning: Tuning) -> int:
     """On a large table, the other cores would stand idle while one long fit ends."""
     takes_threads = tuning.algorithm.takes_threads
-    is_worth_it = folds.problem.rows > LARGE_TABLE
-    return (
-        folds.workers.threads
-        if is_worth_it and takes_threads and takes_threads(tuning.setting)
-        else 1
-    )
+    if folds.problem.is_large and takes_threads and takes_threads(tuning.setting):
+        return folds.workers.threads
+    return 1
 
 
 def evaluate(folds: Folds, entry: Entry) -> Entry:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.algorithms.declaration import LARGE_TABLE, Problem
+from foldwise.algorithms.declaration import Problem
 from foldwise.scoring.metrics import Metric
 from foldwise.search.folds import Folds
 from foldwise.search.standings import Standing, best_fits, fit_of, keeping, leaders_of, standings_of
@@ -67,7 +67,7 @@ def _yardstick(
     problem: Problem, scouts: Sequence[Entrant], standings: Sequence[dict[int, Standing]]
 ) -> dict[Metric, Standing]:
     """Where fits take long, a dear algorithm must clearly beat those that get all rows anyway."""
-    if problem.rows <= LARGE_TABLE and not problem.has_many_classes:
+    if not (problem.is_large or problem.has_many_classes):
         return {}
     cheap = [
         {} if scout.algorithm.is_dear(problem) or not scout.algorithm.cost else own
@@ -78,7 +78,7 @@ def _yardstick(
 
 def _is_far_behind(scout: Standing, leader: Standing, metric: Metric, problem: Problem) -> bool:
     factor = _FAR_BEHIND
-    is_quick = problem.n_classes == 2 and problem.rows <= LARGE_TABLE
+    is_quick = problem.n_classes == 2 and not problem.is_large
     if is_quick and metric.is_of_counts and scout.area >= leader.area:
         # It orders the rows as well as the leader, and more rows often mend its threshold.
         factor = _FAR_BEHIND_IF_IT_RANKS_WELL

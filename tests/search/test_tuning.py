@@ -157,8 +157,7 @@ def test_a_booster_stops_where_its_loss_stops_falling_and_scores_as_in_full(name
 
 
 def test_on_a_large_table_a_slow_algorithm_gets_all_rows_only_by_beating_lightgbm(monkeypatch):
-    for module in ("algorithms.declaration", "search.scouting"):
-        monkeypatch.setattr(f"foldwise.{module}.LARGE_TABLE", 2000)
+    monkeypatch.setattr("foldwise.algorithms.declaration._LARGE_TABLE", 2000)
     grid = {"lightgbm": {"n_estimators": 50}, "gradient_boosting": {"max_iter": 25}}
     outcome = compare(amounts(3500, noise=3), algorithms=list(grid), grid=grid)
     assert entry_of(outcome, "lightgbm").reason is None
